@@ -1,0 +1,23 @@
+"""Find and correct wrong labels, and train good classifiers from noisy ones."""
+
+from importlib import import_module
+
+__version__ = "0.1.0"
+
+# Each public name and its module. Modules load on first use, since start-up is most of a small run.
+_PUBLIC = {
+    "InputError": "errors",
+    "show_progress": "progress",
+}
+
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'labelmend' has no attribute '{name}'")
+    return getattr(import_module(f"labelmend.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

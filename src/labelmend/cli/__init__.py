@@ -1,0 +1,37 @@
+"""The command line: parse arguments, call the library, show the answer.
+
+Commands import the library inside their bodies, so that `--help` loads nothing heavy.
+"""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from labelmend.cli.options import say
+from labelmend.errors import InputError
+from labelmend.progress import show_progress
+
+USER_MISTAKE, SYSTEM_FAILURE = 2, 1
+
+app = typer.Typer(
+    help="Find and correct wrong labels, and train good classifiers from noisy ones.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _commands() -> None:
+    pass
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        with show_progress():
+            app(arguments, prog_name="labelmend")
+    except (InputError, OSError) as error:
+        say("labelmend: " + " ".join(str(error).splitlines()))
+        sys.exit(USER_MISTAKE if isinstance(error, InputError) else SYSTEM_FAILURE)

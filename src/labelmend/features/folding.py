@@ -1,0 +1,144 @@
+"""Fold text so that case, width and Traditional or Simplified script make no difference.
+
+One character always folds to one character, so a position in folded text is a position in the original.
+"""
+
+import functools
+import threading
+import unicodedata
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from labelmend.compiled import kernel
+
+# Kinds of character. A LETTER's script puts spaces between words; an UNSPACED one's does not.
+UNKNOWN, SPACE, LETTER, UNSPACED, SYMBOL = range(5)
+
+_CODE_POINTS = 0x110000
+_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+
+# Filled as characters are met: asking about all of Unicode would take longer than a small run.
+KINDS = np.zeros(_CODE_POINTS, np.uint8)
+_folded = np.zeros(_CODE_POINTS, np.uint32)
+_filling = threading.Lock()
+
+
+class Characters(NamedTuple):
+    """Folded texts end to end: text `i` is `points[starts[i]:starts[i + 1]]`, and `KINDS[point]` is its kind."""
+
+    starts: np.ndarray
+    points: np.ndarray
+
+
+def utf8(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets and bytes of a column of strings, straight from Arrow's buffers. Null is empty."""
+    array = texts.fill_null("").rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
+    _, offsets, data = array.buffers()
+    starts = np.frombuffer(offsets, np.int64)[array.offset : array.offset + len(array) + 1]
+    octets = np.frombuffer(data or b"", np.uint8)
+    starts.flags.writeable = octets.flags.writeable = False  # one signature, so one compilation
+    return starts, octets
+
+
+def characters(texts: pl.Series) -> Characters:
+    offsets, octets = utf8(texts)
+    starts = np.empty(len(offsets), np.int64)
+    points = np.empty(int(texts.str.len_chars().cast(pl.Int64).sum()), np.uint32)
+    unknown = np.zeros(_CODE_POINTS, np.bool_)
+    while _decode(offsets, octets, _folded, KINDS, starts, points, unknown):
+        _learn(np.flatnonzero(unknown).tolist())
+    return Characters(starts, points)
+
+
+def fold(texts: pl.Series) -> pl.Series:
+    """The folded texts, each as long as it was. Null becomes empty.
+
+    >>> fold(pl.Series(["Ｘ光 頭痛", "Café"])).to_list()
+    ['x光 头痛', 'café']
+    """
+    starts, points = characters(texts)
+    offsets, octets = np.empty_like(starts), np.empty(4 * len(points), np.uint8)
+    _encode(starts, points, offsets, octets)
+    array = pa.LargeStringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(octets[: offsets[-1]]))
+    return pl.Series(texts.name, array)
+
+
+@functools.cache
+def _simplifier() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+def _learn(points: list[int]) -> None:
+    with _filling:
+        for point in points:
+            character = chr(point)
+            plain = unicodedata.normalize("NFKC", character).casefold()
+            character = plain if len(plain) == 1 else character.lower()[0]
+            kind = _kind(character)
+            if kind == UNSPACED:
+                character = _simplifier().convert(character)[0]
+            _folded[point] = ord(character)
+            if not KINDS[ord(character)]:
+                _folded[ord(character)] = ord(character)
+            KINDS[point] = KINDS[ord(character)] = kind
+
+
+def _kind(character: str) -> int:
+    category = unicodedata.category(character)
+    if category[0] == "Z" or category in ("Cc", "Cf"):
+        return SPACE
+    if category[0] not in "LMN":
+        return SYMBOL
+    return UNSPACED if unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS) else LETTER
+
+
+@kernel
+def _decode(
+    offsets: np.ndarray,
+    octets: np.ndarray,
+    folded: np.ndarray,
+    kinds: np.ndarray,
+    starts: np.ndarray,
+    points: np.ndarray,
+    unknown: np.ndarray,
+) -> bool:
+    """Decode and fold UTF-8. Return whether any character is not in the tables yet, marking those in `unknown`."""
+    count, missed = 0, False
+    for row in range(len(offsets) - 1):
+        starts[row] = count
+        at = offsets[row]
+        while at < offsets[row + 1]:
+            point = np.int64(octets[at])
+            width = 1 if point < 0x80 else 2 if point < 0xE0 else 3 if point < 0xF0 else 4
+            if width > 1:
+                point &= 0x7F >> width
+                for following in range(1, width):
+                    point = point << 6 | octets[at + following] & 0x3F
+            if not kinds[point]:
+                unknown[point] = missed = True
+            points[count] = folded[point]
+            count += 1
+            at += width
+    starts[-1] = count
+    return missed
+
+
+@kernel
+def _encode(starts: np.ndarray, points: np.ndarray, offsets: np.ndarray, octets: np.ndarray) -> None:
+    at = 0
+    for row in range(len(starts) - 1):
+        offsets[row] = at
+        for index in range(starts[row], starts[row + 1]):
+            point = np.int64(points[index])
+            width = 1 if point < 0x80 else 2 if point < 0x800 else 3 if point < 0x10000 else 4
+            for following in range(width - 1, 0, -1):
+                octets[at + following] = 0x80 | point & 0x3F
+                point >>= 6
+            octets[at] = point if width == 1 else (0xF00 >> width) & 0xFF | point
+            at += width
+    offsets[-1] = at

@@ -1,0 +1,29 @@
+"""Files and versioned folders that appear whole or not at all."""
+
+from labelmend.store.folders import (
+    Location,
+    check_target,
+    locate,
+    new_file,
+    new_folder,
+    open_folder,
+    read_json,
+    remove,
+    write_json,
+)
+from labelmend.store.objects import load, save, stored
+
+__all__ = [
+    "Location",
+    "check_target",
+    "load",
+    "locate",
+    "new_file",
+    "new_folder",
+    "open_folder",
+    "read_json",
+    "remove",
+    "save",
+    "stored",
+    "write_json",
+]

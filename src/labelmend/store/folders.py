@@ -1,0 +1,121 @@
+"""Write under a hidden name, then rename: a reader never sees half of anything."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+from labelmend.errors import InputError
+
+Location = str | os.PathLike[str]
+
+MANIFEST = "labelmend.json"
+FORMAT_VERSION = 1
+
+
+def locate(place: Location) -> Path:
+    """Turn a path or an fsspec URL into an object with `Path`'s methods. Use `.open()`, not `str()`, to read it."""
+    if "://" not in str(place):
+        return Path(place).expanduser()
+    try:
+        from upath import UPath
+    except ImportError:
+        raise InputError(f"{place} is a URL: install labelmend's 'dask' extra to read and write those") from None
+    return cast(Path, UPath(place))
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def write_json(path: Path, value: object) -> None:
+    path.write_text(json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a whole folder, if it is there."""
+    if not path.is_dir():
+        path.unlink(missing_ok=True)
+    elif hasattr(path, "fs"):
+        path.fs.rm(path.path, recursive=True)  # type: ignore[attr-defined]
+    else:
+        shutil.rmtree(path)
+
+
+def _move(source: Path, target: Path) -> None:
+    if hasattr(source, "fs"):
+        source.fs.mv(source.path, target.path, recursive=True)  # type: ignore[attr-defined]
+    else:
+        source.replace(target)
+
+
+def _hidden_twin(target: Path) -> Path:
+    """A fresh name beside `target` that ends as it does, since writers choose a format by the ending."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    return target.with_name(f".partial-{uuid.uuid4().hex[:8]}-{target.name}")
+
+
+def check_target(target: Path, kind: str, *, overwrite: bool) -> None:
+    """Refuse, before any work is done, a place where a new folder of this kind would destroy something."""
+    if not target.exists() or (target.is_dir() and not any(target.iterdir())):
+        return
+    if not (target / MANIFEST).is_file() or read_json(target / MANIFEST).get("kind") != kind:
+        raise InputError(f"{target} exists and is not a labelmend {kind}: choose another output")
+    if not overwrite:
+        raise InputError(f"{target} already holds a {kind}: choose another output, or pass --overwrite")
+
+
+@contextmanager
+def new_file(target: Location, *, overwrite: bool = False) -> Iterator[Path]:
+    """Yield a path to write to, which becomes `target` if the block ends well."""
+    final = locate(target)
+    if final.is_dir():
+        raise InputError(f"{final} is a folder: name a file to write")
+    if final.exists() and not overwrite:
+        raise InputError(f"{final} already exists: choose another output, or pass --overwrite")
+    draft = _hidden_twin(final)
+    try:
+        yield draft
+        _move(draft, final)
+    finally:
+        remove(draft)
+
+
+@contextmanager
+def new_folder(target: Location, kind: str, *, overwrite: bool = False) -> Iterator[Path]:
+    """Yield a folder to fill, which becomes `target`, marked with its kind and format, if the block ends well."""
+    final = locate(target).absolute()
+    check_target(locate(target), kind, overwrite=overwrite)
+    draft, old = _hidden_twin(final), _hidden_twin(final)
+    draft.mkdir()
+    try:
+        yield draft
+        write_json(draft / MANIFEST, {"kind": kind, "format": FORMAT_VERSION})
+        if final.exists():
+            _move(final, old)
+        try:
+            _move(draft, final)
+        except BaseException:
+            if old.exists() and not final.exists():
+                _move(old, final)
+            raise
+        remove(old)
+    finally:
+        remove(draft)
+
+
+def open_folder(place: Location, kind: str) -> Path:
+    """Return the path of a stored folder, having checked its kind and that this release can read it."""
+    folder = locate(place)
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder} is not a labelmend {kind}: give the folder that was named with -o")
+    manifest = read_json(folder / MANIFEST)
+    if manifest["kind"] != kind:
+        raise InputError(f"{folder} holds a {manifest['kind']}, not a {kind}: give a {kind}'s folder")
+    if manifest["format"] > FORMAT_VERSION:
+        raise InputError(f"{folder} has format {manifest['format']}, from a newer labelmend: upgrade to open it")
+    return folder

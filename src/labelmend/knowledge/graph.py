@@ -1,0 +1,199 @@
+"""The graph: its folder, its measures, and changes by hand."""
+
+import difflib
+import math
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from labelmend import store
+from labelmend.errors import InputError
+from labelmend.features.folding import characters
+from labelmend.knowledge import lists, paths
+from labelmend.knowledge.edits import Edits
+from labelmend.knowledge.matching import Matcher, look_up
+from labelmend.tables import as_text
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+DEFAULT_ALPHA = 0.1
+DEFAULT_DEPTH = 1
+
+KIND = "graph"
+ENTITIES_FILE, EDGES_FILE, EDITS_FILE = "entities.parquet", "edges.parquet", "edits.parquet"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """Entities, and undirected edges whose rate, above 0 and up to 1, says how closely two are related.
+
+    Get one from `labelmend.graph.build` or `labelmend.graph.load`. Names may be given in any case, and in
+    Traditional or Simplified characters.
+
+    Attributes
+    ----------
+    entities : polars.DataFrame
+        `name`, `type` and `count`, the number of documents that mention it. An entity's number is its row.
+    edges : polars.DataFrame
+        `source`, `target` and `rate`, one row for each pair.
+
+    Examples
+    --------
+    >>> entities = pl.DataFrame({"name": ["flu", "fever", "aspirin"], "type": ["disease", "symptom", "drug"]})
+    >>> edges = pl.DataFrame({"source": ["flu", "fever"], "target": ["fever", "aspirin"], "rate": [0.5, 0.25]})
+    >>> graph = Graph.from_lists(entities, edges)
+    >>> graph.distance("flu", "aspirin"), graph.step("flu", "aspirin")
+    (6.0, 2)
+    >>> graph.weights(alpha=1).tolist()
+    [1.5, 1.75, 1.25]
+    """
+
+    entities: pl.DataFrame
+    edges: pl.DataFrame
+    edits: Edits = field(default_factory=Edits)
+
+    @classmethod
+    def from_lists(cls, entities: pl.DataFrame, edges: pl.DataFrame, edits: Edits | None = None) -> "Graph":
+        """A graph of these entities and edges, in which a name or a pair may be repeated."""
+        entities = lists.with_ends(lists.merge_entities(entities), edges)
+        links = lists.overlaid(lists.numbered(edges, entities["name"]))
+        return cls(entities, lists.named(links, entities["name"]), edits or Edits())
+
+    @classmethod
+    def load(cls, folder: store.Location) -> "Graph":
+        """Open a graph's folder. One that another program wrote needs only the entities and the edges."""
+        path = _open(folder)
+        entities, edges = lists.read_entities(path / ENTITIES_FILE), lists.read_edges(path / EDGES_FILE)
+        return cls.from_lists(entities, edges, saved_edits(path))
+
+    def save(self, folder: store.Location, *, overwrite: bool = False) -> None:
+        """Write the graph's folder. With `overwrite`, replace an earlier graph, but no other file beside it."""
+        path = store.locate(folder)
+        check_target(path, overwrite=overwrite)
+        with ExitStack() as stack:
+            if not _holds_graph(path):
+                path = stack.enter_context(store.new_folder(path, KIND, overwrite=overwrite))
+            # All are written before any is renamed.
+            for name, rows in {
+                ENTITIES_FILE: self.entities,
+                EDGES_FILE: self.edges,
+                EDITS_FILE: self.edits.rows,
+            }.items():
+                with stack.enter_context(store.new_file(path / name, overwrite=True)).open("wb") as file:
+                    rows.write_parquet(file)
+
+    def __repr__(self) -> str:
+        return f"<Graph of {len(self.entities):,} entities and {len(self.edges):,} edges>"
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The entities' names, by number."""
+        return self.entities["name"].to_list()
+
+    @cached_property
+    def adjacency(self) -> "csr_array":
+        """The symmetric sparse matrix of rates, by entity number."""
+        from scipy.sparse import csr_array
+
+        links, size = lists.numbered(self.edges, self.entities["name"]), len(self.entities)
+        ends = tuple(links[end].cast(pl.Int32).to_numpy() for end in ("source", "target"))
+        upper = csr_array((links["rate"].to_numpy(), ends), shape=(size, size))
+        return upper + upper.T
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.entities["name"])
+
+    def mentions(self, texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+        """Return `(indptr, numbers)`: text `i` mentions the entities `numbers[indptr[i]:indptr[i + 1]]`, in order."""
+        return self._matcher.find(characters(as_text(texts)))[:2]
+
+    def number(self, name: str) -> int:
+        """The number of the entity with this name."""
+        number = look_up(pl.Series([name]), self.entities["name"])[0]
+        if number is None:
+            alike = ", ".join(difflib.get_close_matches(name, self.names))
+            raise InputError(f"the graph has no entity '{name}': " + (f"try {alike}" if alike else "add it first"))
+        return number
+
+    def neighbours(self, name: str) -> pl.DataFrame:
+        """The entities one step from `name`, with each one's `rate`, the closest first."""
+        row = self.adjacency[[self.number(name)]]
+        return self.entities[row.indices].with_columns(rate=row.data).sort("rate", "name", descending=[True, False])
+
+    def distance(self, source: str, target: str, *, depth: int | None = None) -> float:
+        """The length of the shortest path, where an edge is `1 / rate` long; infinite if there is none.
+
+        With `depth`, only paths of at most that many edges count.
+        """
+        return float(paths.distances(self.adjacency, self.number(source), self._steps(depth))[self.number(target)])
+
+    def step(self, source: str, target: str, *, depth: int | None = None) -> int | None:
+        """The number of edges on the shortest path (the fewest, if several tie); None if there is no path."""
+        shortest = self.distance(source, target, depth=depth)
+        if math.isinf(shortest):
+            return None
+        steps = 1 if shortest else 0
+        while steps and not math.isclose(self.distance(source, target, depth=steps), shortest):
+            steps += 1
+        return steps
+
+    def related(self, source: str, target: str, *, depth: int | None = None) -> float:
+        """The related degree, `1 / distance`: 0 if there is no path, and infinite from an entity to itself."""
+        distance = self.distance(source, target, depth=depth)
+        return 1 / distance if distance else math.inf
+
+    def weights(
+        self, *, alpha: float = DEFAULT_ALPHA, depth: int | None = DEFAULT_DEPTH, jobs: int | None = None
+    ) -> np.ndarray:
+        """By entity number, `1 + alpha *` the sum of its related degrees to all others within `depth` steps."""
+        if not 0 <= alpha < math.inf:
+            raise InputError(f"--alpha is {alpha}: give 0 or more")
+        return 1 + alpha * paths.relatedness(self.adjacency, self._steps(depth), jobs)
+
+    def _steps(self, depth: int | None) -> int:
+        if depth is not None and depth < 1:
+            raise InputError(f"--depth is {depth}: give 1 or more")
+        return min(depth or len(self.entities), len(self.entities))
+
+    def edited(self, changes: pl.DataFrame) -> "Graph":
+        """A copy with these rows of `Edits` applied and remembered."""
+        edits = self.edits.then(changes)
+        entities = edits.applied_to(self.entities)
+        links = lists.overlaid(*(lists.numbered(edges, entities["name"]) for edges in (self.edges, edits.edges)))
+        return Graph(entities, lists.named(links, entities["name"]), edits)
+
+
+def saved_edits(folder: Path) -> Edits:
+    return Edits(pl.read_parquet((folder / EDITS_FILE).read_bytes())) if (folder / EDITS_FILE).is_file() else Edits()
+
+
+def check_target(folder: Path, *, overwrite: bool) -> None:
+    """Refuse, before any work is done, a place where a graph would destroy something."""
+    if not _holds_graph(folder):
+        store.check_target(folder, KIND, overwrite=overwrite)
+    elif overwrite:
+        _open(folder)
+    else:
+        raise InputError(
+            f"{folder} already holds a graph: choose another output, or pass --overwrite, which keeps changes by hand"
+        )
+
+
+def _holds_graph(folder: Path) -> bool:
+    return (folder / ENTITIES_FILE).is_file() and (folder / EDGES_FILE).is_file()
+
+
+def _open(place: store.Location) -> Path:
+    folder = store.locate(place)
+    if (folder / store.folders.MANIFEST).is_file():
+        store.open_folder(folder, KIND)
+    if not _holds_graph(folder):
+        raise InputError(f"{folder} has no {ENTITIES_FILE} and {EDGES_FILE}: give a folder made by 'graph build'")
+    return folder

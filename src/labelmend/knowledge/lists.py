@@ -1,0 +1,87 @@
+"""Lists of entities and of edges: read from users' tables, and merged so that each name and each pair stands once."""
+
+import polars as pl
+
+from labelmend.errors import InputError
+from labelmend.knowledge.matching import keys, look_up, tidy
+from labelmend.tables import Data, Table, as_numbers, as_text, open_table
+
+TYPE_SEPARATOR = "|"  # between the types of a name that has several
+UNTYPED = "other"  # the type of a name that only an edge brought in
+
+ENTITIES = pl.Schema({"name": pl.String, "type": pl.String, "count": pl.Int64})
+EDGES = pl.Schema({"source": pl.String, "target": pl.String, "rate": pl.Float64})
+
+
+def read_columns(table: Table, required: list[str], optional: list[str]) -> pl.DataFrame:
+    """Columns of a small table under our own names, as tidy text. An optional one that is absent is all null."""
+    present = {column.strip().casefold() for column in table.columns}
+    if missing := [name for name in required if name not in present]:
+        raise InputError(
+            f"{table.name} has no column '{missing[0]}', only {', '.join(table.columns)}:"
+            f" its header must name {' and '.join(required)}"
+        )
+    columns = {name: table.column(name) for name in required + optional if name in present}
+    rows = table.read(list(columns.values()))
+    found = pl.DataFrame({name: tidy(as_text(rows[column])).replace("", None) for name, column in columns.items()})
+    found = found.with_columns(pl.lit(None, pl.String).alias(name) for name in optional if name not in present)
+    return found.filter(pl.any_horizontal(pl.all().is_not_null()))
+
+
+def read_entities(data: Data) -> pl.DataFrame:
+    """Read `name` and `type`."""
+    table = open_table(data, expect=["name", "type"])
+    rows = read_columns(table, ["name", "type"], ["count"]).drop_nulls("name")
+    if len(untyped := rows.filter(pl.col("type").is_null())):
+        raise InputError(f"'{untyped['name'][0]}' has nothing in column 'type' of {table.name}: give it a type")
+    return rows.with_columns(count=as_numbers(rows["count"]).fill_null(0).cast(pl.Int64))
+
+
+def read_edges(data: Data) -> pl.DataFrame:
+    """Read `source`, `target` and `rate`, which is 1 where it is not given."""
+    table = open_table(data, expect=["source", "target"])
+    rows = read_columns(table, ["source", "target"], ["rate"])
+    if len(halves := rows.filter(pl.col("source").is_null() | pl.col("target").is_null())):
+        given = next(cell for cell in halves.row(0) if cell)
+        raise InputError(f"the row with '{given}' in {table.name} lacks a source or a target: fill in both")
+    rates = as_numbers(rows["rate"].fill_null("1"), table.decimal)
+    if len(wrong := rows["rate"].filter(~rates.is_between(0, 1, closed="right").fill_null(False))):
+        raise InputError(f"'{wrong[0]}' in column 'rate' of {table.name} is no rate: give a number above 0, up to 1")
+    return rows.with_columns(rate=rates)
+
+
+def merge_entities(*lists: pl.DataFrame) -> pl.DataFrame:
+    """One row for each name, in its first spelling, with all its types."""
+    rows = pl.concat([ENTITIES.to_frame(), *lists], how="diagonal").select(ENTITIES.names())
+    types = pl.col("type").str.split(TYPE_SEPARATOR).list.unique().list.sort().list.join(TYPE_SEPARATOR)
+    merged = rows.group_by(keys(rows["name"]).alias("key"), maintain_order=True).agg(
+        pl.col("name").first(), pl.col("type").str.join(TYPE_SEPARATOR), pl.col("count").max()
+    )
+    return merged.select("name", types, pl.col("count").fill_null(0))
+
+
+def with_ends(entities: pl.DataFrame, edges: pl.DataFrame) -> pl.DataFrame:
+    """The entities, and after them any name that only the edges have."""
+    ends = pl.concat([edges["source"], edges["target"]]).unique(maintain_order=True)
+    new = ends.filter(look_up(ends, entities["name"]).is_null())
+    return pl.concat([entities, merge_entities(new.to_frame("name").with_columns(type=pl.lit(UNTYPED)))])
+
+
+def numbered(edges: pl.DataFrame, names: pl.Series) -> pl.DataFrame:
+    """Edges between entity numbers, the lower first. A pair keeps its highest rate; loops and loose ends go."""
+    ends = edges.with_columns(look_up(edges[end], names) for end in ("source", "target"))
+    return (
+        ends.filter(pl.col("source") != pl.col("target"))
+        .group_by(source=pl.min_horizontal("source", "target"), target=pl.max_horizontal("source", "target"))
+        .agg(pl.col("rate").max())
+    )
+
+
+def overlaid(links: pl.DataFrame, *later: pl.DataFrame) -> pl.DataFrame:
+    """Numbered edges in order, where a later list's rate replaces an earlier one's, and a rate of 0 removes it."""
+    latest = pl.concat([links, *later]).unique(["source", "target"], keep="last")
+    return latest.filter(pl.col("rate") > 0).sort("source", "target")
+
+
+def named(links: pl.DataFrame, names: pl.Series) -> pl.DataFrame:
+    return links.with_columns(source=names.gather(links["source"]), target=names.gather(links["target"]))

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import polars as pl
 
 from labelmend.errors import InputError
+from labelmend.progress import track
 from labelmend.shards import start_workers
 from labelmend.tables import Data, Reading, Shard, Table, as_text, open_table
 
@@ -30,9 +31,25 @@ class Corpus:
         table = open_table(data, expect=wanted, reading=reading)
         return cls(table, list(dict.fromkeys(map(table.column, wanted))))
 
-    def batches(self) -> Iterator[pl.DataFrame]:
+    def batches(self, *extra: str) -> Iterator[pl.DataFrame]:
         for shard in self.table.shards:
-            yield from _batches(shard, self.columns)
+            yield from _batches(shard, list(dict.fromkeys([*self.columns, *extra])))
+
+    @property
+    def document(self) -> pl.Expr:
+        """A batch's text columns as one text, with a mark between them that no phrase crosses."""
+        return pl.concat_str(self.columns, separator=" | ", ignore_nulls=True)
+
+    def sample(self, label: str | None, characters: int) -> pl.DataFrame:
+        """Distinct documents as `text` and `label`, up to so many characters. The order of rows does not matter."""
+        kept = pl.DataFrame(schema={"text": pl.String, "label": pl.String})
+        for batch in track(self.batches(*([label] if label else [])), "Reading the corpus"):
+            rows = batch.select(text=self.document, label=pl.col(label) if label else pl.lit(None, pl.String))
+            kept = pl.concat([kept, rows]).sort(pl.col("text").hash(), "label", nulls_last=True)
+            kept = kept.filter(pl.col("text").is_first_distinct())
+            lengths = pl.col("text").str.len_chars().cast(pl.Int64)
+            kept = kept.filter(lengths.cum_sum() - lengths < characters)
+        return kept
 
     def total(self, measure: Callable[..., R], *shared: Any, title: str, jobs: int | None, scheduler: Any = None) -> R:
         """The sum of `measure(batch, *shared)` over all batches."""

@@ -16,7 +16,7 @@ from labelmend.errors import InputError
 from labelmend.features.folding import characters
 from labelmend.knowledge import lists, paths
 from labelmend.knowledge.edits import Edits
-from labelmend.knowledge.matching import Matcher, look_up
+from labelmend.knowledge.matching import Matcher, look_up, tidy
 from labelmend.tables import as_text
 
 if TYPE_CHECKING:
@@ -73,20 +73,25 @@ class Graph:
         return cls.from_lists(entities, edges, saved_edits(path))
 
     def save(self, folder: store.Location, *, overwrite: bool = False) -> None:
-        """Write the graph's folder. With `overwrite`, replace an earlier graph, but no other file beside it."""
+        """Write the graph's folder.
+
+        With `overwrite`, replace an earlier graph. The changes by hand that it had are applied to this one too, and
+        other files in its folder stay.
+        """
         path = store.locate(folder)
         check_target(path, overwrite=overwrite)
-        with ExitStack() as stack:
+        earlier = saved_edits(path)
+        graph = self._edited(earlier.then(self.edits.rows)) if len(earlier.rows) else self
+        files = {ENTITIES_FILE: graph.entities, EDGES_FILE: graph.edges, EDITS_FILE: graph.edits.rows}
+        with ExitStack() as stack:  # all files are written before any is renamed
             if not _holds_graph(path):
                 path = stack.enter_context(store.new_folder(path, KIND, overwrite=overwrite))
-            # All are written before any is renamed.
-            for name, rows in {
-                ENTITIES_FILE: self.entities,
-                EDGES_FILE: self.edges,
-                EDITS_FILE: self.edits.rows,
-            }.items():
+            for name, rows in files.items():
                 with stack.enter_context(store.new_file(path / name, overwrite=True)).open("wb") as file:
                     rows.write_parquet(file)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Graph, (self.entities, self.edges, self.edits)  # without what is cached
 
     def __repr__(self) -> str:
         return f"<Graph of {len(self.entities):,} entities and {len(self.edges):,} edges>"
@@ -114,6 +119,10 @@ class Graph:
         """Return `(indptr, numbers)`: text `i` mentions the entities `numbers[indptr[i]:indptr[i + 1]]`, in order."""
         return self._matcher.find(characters(as_text(texts)))[:2]
 
+    def find(self, text: str) -> list[str]:
+        """The names of the entities that one text mentions, in order."""
+        return [self.names[number] for number in self.mentions(pl.Series([text]))[1]]
+
     def number(self, name: str) -> int:
         """The number of the entity with this name."""
         number = look_up(pl.Series([name]), self.entities["name"])[0]
@@ -125,7 +134,8 @@ class Graph:
     def neighbours(self, name: str) -> pl.DataFrame:
         """The entities one step from `name`, with each one's `rate`, the closest first."""
         row = self.adjacency[[self.number(name)]]
-        return self.entities[row.indices].with_columns(rate=row.data).sort("rate", "name", descending=[True, False])
+        near = self.entities[row.indices].with_columns(rate=row.data)
+        return near.sort("rate", "count", "name", descending=[True, True, False])
 
     def distance(self, source: str, target: str, *, depth: int | None = None) -> float:
         """The length of the shortest path, where an edge is `1 / rate` long; infinite if there is none.
@@ -162,9 +172,36 @@ class Graph:
             raise InputError(f"--depth is {depth}: give 1 or more")
         return min(depth or len(self.entities), len(self.entities))
 
-    def edited(self, changes: pl.DataFrame) -> "Graph":
-        """A copy with these rows of `Edits` applied and remembered."""
-        edits = self.edits.then(changes)
+    def with_entity(self, name: str, type: str) -> "Graph":
+        """A copy with one more entity, or with a new type for one that it has. It is counted at the next build."""
+        row = pl.DataFrame({"name": tidy(pl.Series([name])), "type": tidy(pl.Series([type]))})
+        if "" in row.row(0):
+            raise InputError(f"the entity '{name}' of type '{type}' has a blank: give both a name and a type")
+        return self._edited(self.edits.then(row))
+
+    def without_entity(self, name: str) -> "Graph":
+        """A copy without this entity and its edges."""
+        return self._edited(self.edits.then(pl.DataFrame({"name": [self.names[self.number(name)]]})))
+
+    def with_edge(self, source: str, target: str, *, rate: float = 1.0) -> "Graph":
+        """A copy with an edge between two of its entities, or with a new rate for one that it has."""
+        if not 0 < rate <= 1:
+            raise InputError(f"--rate is {rate}: give a number above 0, up to 1")
+        return self._with_rate(source, target, rate)
+
+    def without_edge(self, source: str, target: str) -> "Graph":
+        """A copy without this edge."""
+        if not self.adjacency[self.number(source), self.number(target)]:
+            raise InputError(f"'{source}' and '{target}' have no edge: 'graph show' lists an entity's neighbours")
+        return self._with_rate(source, target, 0)
+
+    def _with_rate(self, source: str, target: str, rate: float) -> "Graph":
+        ends = [self.names[self.number(name)] for name in (source, target)]
+        if ends[0] == ends[1]:
+            raise InputError(f"'{source}' and '{target}' are one entity: an edge needs two")
+        return self._edited(self.edits.then(pl.DataFrame([(*ends, rate)], lists.EDGES, orient="row")))
+
+    def _edited(self, edits: Edits) -> "Graph":
         entities = edits.applied_to(self.entities)
         links = lists.overlaid(*(lists.numbered(edges, entities["name"]) for edges in (self.edges, edits.edges)))
         return Graph(entities, lists.named(links, entities["name"]), edits)

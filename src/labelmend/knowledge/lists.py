@@ -12,10 +12,16 @@ UNTYPED = "other"  # the type of a name that only an edge brought in
 ENTITIES = pl.Schema({"name": pl.String, "type": pl.String, "count": pl.Int64})
 EDGES = pl.Schema({"source": pl.String, "target": pl.String, "rate": pl.Float64})
 
+_ANSWERS = dict.fromkeys(["yes", "y", "true", "1", "是"], True) | dict.fromkeys(["no", "n", "false", "0", "否"], False)
 
-def read_columns(table: Table, required: list[str], optional: list[str]) -> pl.DataFrame:
+
+def _column_names(table: Table) -> set[str]:
+    return {column.strip().casefold() for column in table.columns}
+
+
+def _read_columns(table: Table, required: list[str], optional: list[str]) -> pl.DataFrame:
     """Columns of a small table under our own names, as tidy text. An optional one that is absent is all null."""
-    present = {column.strip().casefold() for column in table.columns}
+    present = _column_names(table)
     if missing := [name for name in required if name not in present]:
         raise InputError(
             f"{table.name} has no column '{missing[0]}', only {', '.join(table.columns)}:"
@@ -28,11 +34,37 @@ def read_columns(table: Table, required: list[str], optional: list[str]) -> pl.D
     return found.filter(pl.any_horizontal(pl.all().is_not_null()))
 
 
-def read_entities(data: Data) -> pl.DataFrame:
-    """Read `name` and `type`."""
+def read_reviewed(data: Data | list[Data]) -> pl.DataFrame:
+    """Read `name`, `type` and `accept` from any number of tables.
+
+    A table with an `accept` column is a sheet that a person reviewed, and its undecided rows are left out. There,
+    `accept` is true or false; in a plain list it is null.
+    """
+    sources = data if isinstance(data, list | tuple) else [] if data is None else [data]
+    empty = ENTITIES.to_frame().with_columns(accept=pl.lit(None, pl.Boolean))
+    return pl.concat([empty, *(_read_list(source) for source in sources)], how="diagonal")
+
+
+def accepted(reviewed: pl.DataFrame) -> pl.DataFrame:
+    return reviewed.filter(pl.col("accept").fill_null(True)).drop("accept")
+
+
+def read_entities(data: Data | list[Data]) -> pl.DataFrame:
+    return accepted(read_reviewed(data))
+
+
+def _read_list(data: Data) -> pl.DataFrame:
     table = open_table(data, expect=["name", "type"])
-    rows = read_columns(table, ["name", "type"], ["count"]).drop_nulls("name")
-    if len(untyped := rows.filter(pl.col("type").is_null())):
+    rows = _read_columns(table, ["name", "type"], ["count", "accept"]).drop_nulls("name")
+    if "accept" in _column_names(table):
+        rows = rows.drop_nulls("accept")
+        if rows.is_empty():
+            raise InputError(f"column 'accept' of {table.name} is empty: write yes or no beside some of its names")
+    answers = keys(rows["accept"]).replace_strict(_ANSWERS, default=None, return_dtype=pl.Boolean)
+    if len(unclear := rows["accept"].filter(answers.is_null()).drop_nulls()):
+        raise InputError(f"'{unclear[0]}' in column 'accept' of {table.name} is unclear: write yes, no or nothing")
+    rows = rows.with_columns(accept=answers)
+    if len(untyped := accepted(rows).filter(pl.col("type").is_null())):
         raise InputError(f"'{untyped['name'][0]}' has nothing in column 'type' of {table.name}: give it a type")
     return rows.with_columns(count=as_numbers(rows["count"]).fill_null(0).cast(pl.Int64))
 
@@ -40,7 +72,7 @@ def read_entities(data: Data) -> pl.DataFrame:
 def read_edges(data: Data) -> pl.DataFrame:
     """Read `source`, `target` and `rate`, which is 1 where it is not given."""
     table = open_table(data, expect=["source", "target"])
-    rows = read_columns(table, ["source", "target"], ["rate"])
+    rows = _read_columns(table, ["source", "target"], ["rate"])
     if len(halves := rows.filter(pl.col("source").is_null() | pl.col("target").is_null())):
         given = next(cell for cell in halves.row(0) if cell)
         raise InputError(f"the row with '{given}' in {table.name} lacks a source or a target: fill in both")

@@ -14,12 +14,11 @@ import pyarrow as pa
 
 from labelmend.errors import InputError
 from labelmend.tables.headers import HEAD_ROWS, column_names, count_expected, count_filled, find_header, numbered
-from labelmend.tables.records import Records
-from labelmend.tables.source import MAX_ROW_BYTES, Layout, Part, Reading, check_width, pick, slices
-from labelmend.tables.textfiles import BLOCK_BYTES, HEAD_BYTES, TextFile
+from labelmend.tables.records import TAB, Records
+from labelmend.tables.source import MAX_ROW_BYTES, File, Layout, Part, Reading, check_width, pick, slices
+from labelmend.tables.textfiles import BLOCK_BYTES, HEAD_BYTES, Text
 from labelmend.tables.values import as_text
 
-TAB = b"\t"
 SEPARATORS = (TAB, b";", b",", b"|")  # on a tie, the rarer one in prose and in numbers wins
 HEAD_LINES = 5  # read at least these at open, however long they are
 ONE_COLUMN_FIT = 0.5  # any text fits as one column, so a separator that fits most rows is the better guess
@@ -27,10 +26,12 @@ DOUBTFUL_VOTE = 1e-6
 
 _DECLARED = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*(\r\n|\r|\n)', re.IGNORECASE)
 # A spreadsheet runs a cell that starts like a formula, unless a tab comes first inside its quotes.
-_FORMULA = r"\t*[=+\-@\r]"
+_FORMULA = r"\t*[=+\-@]"
 _NUMBER = r"^[-+]?[\d.]+$"
 _FRACTION = re.compile(r"[-+ $€£]*((?:\d{1,3}(?:[., ]\d{3})+|\d*)([.,])\d+)(?:[eE][-+]?\d+)?[ %$€£]*")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
+
+_TEXTS, _FLOATS = pl.col(pl.String), pl.col(pl.Float32, pl.Float64)
 
 Rows = list[list[str]]
 
@@ -44,15 +45,16 @@ class Dialect:
     start: int = 0  # of the data, in bytes of UTF-8
 
 
-class Delimited(TextFile):
+class Delimited(File):
     endings = (".csv", ".tsv", ".txt", ".tab")
 
     def __init__(self, path: Path, expect: Sequence[str], reading: Reading) -> None:
         super().__init__(path, expect, reading)
+        self.text = Text(path, reading.encoding)
         head = self._head()
         usual = _usual_separator(self.ending)
         declared = _DECLARED.match(head)
-        separators = [declared[1]] if declared else [mark for mark in SEPARATORS if mark in head or mark == usual]
+        separators = [declared[1]] if declared else [mark for mark in SEPARATORS if mark in head + usual + TAB]
         guesses = [self._guess(head, declared.end() if declared else 0, mark, expect) for mark in separators]
         _, self.dialect, rows = max(guesses, key=lambda guess: guess[0])
         check_width(len(self.dialect.header), path)
@@ -64,12 +66,12 @@ class Delimited(TextFile):
 
     def _head(self) -> bytes:
         head, lines = bytearray(), 0
-        for block in self.blocks(HEAD_BYTES):
+        for block in self.text.blocks(HEAD_BYTES):
             if lines >= HEAD_LINES or (lines and len(head) > BLOCK_BYTES):
                 return bytes(head[: _after_last_line(head)])
             head += block
             lines += max(block.count(b"\n"), block.count(b"\r"))
-            self.check_length(len(head), 1)
+            self.text.check_length(len(head), 1)
         return bytes(head) + b"\n"
 
     def _guess(self, head: bytes, start: int, separator: bytes, expect: Sequence[str]) -> tuple[Any, Dialect, Rows]:
@@ -96,27 +98,30 @@ class Delimited(TextFile):
 
     @property
     def manner(self) -> object:
-        return self.encoding, self.dialect.separator
+        return self.text.encoding, self.dialect.separator
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        return map(_unguard, self._cells(columns))
+        return (_unguard(cells) if guarded else cells for cells, guarded in self._cells(columns))
 
     def originals(self, columns: Sequence[str], needs: Sequence[str]) -> Iterator[tuple[Any, pl.DataFrame]]:
-        return ((batch, _unguard(pick(batch, needs))) for batch in self._cells(columns))
+        for cells, guarded in self._cells(columns):
+            yield cells, _unguard(pick(cells, needs)) if guarded else pick(cells, needs)
 
-    def _cells(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+    def _cells(self, columns: Sequence[str]) -> Iterator[tuple[pl.DataFrame, bool]]:
+        """Yield batches as they are spelled, and whether any cell in them may start with a tab."""
         for text, line in self._whole_rows():
             cells = self._parse(text, line, columns)
             if _blank(cells).any():  # only the other columns can tell whether such a row is empty
                 cells = cells if cells.width == len(self.schema) else self._parse(text, line, self.schema.names())
                 cells = pick(cells.filter(~_blank(cells)), columns)
-            yield from slices(cells)
+            guarded = (b'"\t' if self.dialect.separator == TAB else TAB) in text
+            yield from ((batch, guarded) for batch in slices(cells))
 
     def _whole_rows(self) -> Iterator[tuple[bytes, int]]:
         """Yield the data in blocks of whole rows, each with the number of its first line."""
         newline, skip = self.dialect.line_end[-1:], self.dialect.start
         rest, line = b"", 1
-        for block in chain(self.blocks(), [None]):
+        for block in chain(self.text.blocks(), [None]):
             if block is not None:
                 line += block.count(newline, 0, skip)
                 rest, skip = rest + block[skip:], max(skip - len(block), 0)
@@ -126,14 +131,14 @@ class Delimited(TextFile):
             )
             if block is None and rest:
                 rest += newline
-            text, length = self.records.whole(rest[: _after_last_line(rest)], lenient=lenient)
+            text, length = self.records.whole(rest[: _after_last_line(rest)], len(self.schema), lenient=lenient)
             if text and not text.isspace():
                 yield text, line
             rest, line = rest[length:], line + text.count(newline)
-            self.check_length(len(rest), line)
+            self.text.check_length(len(rest), line)
         if rest:
             raise InputError(
-                f"line {line:,} of {self.path} opens a quote that never closes: close it, or check that the file is whole"
+                f"line {line:,} of {self.path} opens a quote that never closes: close it, or check the file's end"
             )
 
     def _parse(self, text: bytes, line: int, columns: Sequence[str]) -> pl.DataFrame:
@@ -179,9 +184,10 @@ class Delimited(TextFile):
         model = layout.model
         dialect = model.dialect if model else Dialect(_usual_separator(layout.ending))
         # Without the mark, Excel reads UTF-8 in the computer's own code page.
-        codec, mark = model.encoding if model else ("utf-8", codecs.BOM_UTF8 if layout.ours else b"")
+        codec, mark = model.text.encoding if model else ("utf-8", codecs.BOM_UTF8 if layout.ours else b"")
         spelled = dict(zip(model.schema, dialect.header, strict=True)) if model else {}
-        separator, line_end = dialect.separator.decode(), dialect.line_end.decode()
+        between = dialect.separator if len(spelled) > 1 else _usual_separator(layout.ending)
+        separator, line_end = between.decode(), dialect.line_end.decode()
         decimal = "." if separator == "," else layout.decimal
 
         def put(text: bytes) -> None:
@@ -190,14 +196,13 @@ class Delimited(TextFile):
 
         file.write(mark)
         for number, (rows, added) in enumerate(parts):
-            columns = [*rows, *added]
+            cells = rows.hstack(added.get_columns())
             if number == 0:
-                names = _spell(pl.Series([column.name for column in columns]), separator, decimal, guard=layout.ours)
-                header = (spelled.get(column.name, name.encode()) for column, name in zip(columns, names, strict=True))
-                put(dialect.title + dialect.separator.join(header) + dialect.line_end)
-            cells = pl.DataFrame([_spell(column, separator, decimal, guard=layout.ours) for column in columns])
+                names = _spell(pl.DataFrame({"name": cells.columns}), separator, decimal, guard=layout.ours)["name"]
+                header = (spelled.get(name, new.encode()) for name, new in zip(cells.columns, names, strict=True))
+                put(dialect.title + between.join(header) + dialect.line_end)
             buffer = io.BytesIO()
-            cells.write_csv(
+            _spell(cells, separator, decimal, guard=layout.ours).write_csv(
                 buffer, include_header=False, separator=separator, line_terminator=line_end, quote_style="never"
             )
             put(buffer.getvalue())
@@ -233,26 +238,25 @@ def _decimal_mark(rows: Rows, separator: bytes) -> str:
     return max(votes, key=votes.__getitem__)
 
 
-def _spell(cells: pl.Series, separator: str, decimal: str, *, guard: bool) -> pl.Series:
-    """A column as it stands in the file."""
-    if cells.dtype.is_float():
-        cells = cells.fill_nan(None)
-        return cells if decimal == "." else cells.cast(pl.String).str.replace(".", decimal, literal=True)
-    if cells.dtype.is_integer():
-        return cells
-    text = cells if cells.dtype == pl.String else as_text(cells)
+def _spell(cells: pl.DataFrame, separator: str, decimal: str, *, guard: bool) -> pl.DataFrame:
+    """Cells as they stand in the file. Most columns need no change, which one pass over all of them finds out."""
+    others = [column for column in cells if column.dtype != pl.String and not column.dtype.is_numeric()]
+    cells = cells.with_columns(*map(as_text, others), _FLOATS.fill_nan(None))
+    if decimal != ".":
+        cells = cells.with_columns(_FLOATS.cast(pl.String).str.replace(".", decimal, literal=True))
     if guard:
-        formula = text.str.contains("^" + _FORMULA) & ~text.str.contains(_NUMBER)
-        text = ("\t" + text).zip_with(formula.fill_null(False), text).alias(cells.name)
+        formula = _TEXTS.str.contains("^" + _FORMULA) & ~_TEXTS.str.contains(_NUMBER)
+        cells = cells.with_columns(pl.when(formula).then(_TEXTS.str.replace("^", "\t")).otherwise(_TEXTS))
     # In TSV a quote inside a cell is left bare, which suits both the programs that quote and those that never do.
-    special = text.str.contains_any([separator, "\r", "\n"] + ([] if separator == "\t" else ['"', "\t"]))
-    places = (special | text.str.starts_with('"') | (text == "")).arg_true()
-    if places.is_empty():
-        return text
-    return text.clone().scatter(places, '"' + text.gather(places).str.replace_all('"', '""', literal=True) + '"')
+    marks = [separator, "\r", "\n"] + ([] if separator == "\t" else ['"', "\t"])
+    special = cells.select(_TEXTS.str.contains_any(marks) | _TEXTS.str.starts_with('"') | (_TEXTS == ""))
+    quoted = []
+    for flags in filter(pl.Series.any, special):
+        text, places = cells[flags.name].clone(), flags.arg_true()
+        quoted.append(text.scatter(places, '"' + text.gather(places).str.replace_all('"', '""', literal=True) + '"'))
+    return cells.with_columns(quoted)
 
 
 def _unguard(cells: pl.DataFrame) -> pl.DataFrame:
     """Take off the tab that keeps a spreadsheet from running a cell."""
-    guarded = [column for column in cells if column.str.starts_with("\t").any()]
-    return cells.with_columns(column.str.replace(rf"^\t({_FORMULA})", "$1") for column in guarded) if guarded else cells
+    return cells.with_columns(_TEXTS.str.replace(rf"^\t({_FORMULA})", "$1"))

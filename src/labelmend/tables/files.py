@@ -29,7 +29,7 @@ _WILDCARD = re.compile(r"[*?\[]")
 
 def find_files(place: Location) -> tuple[list[Path], Path | None]:
     """The files that `place` means, in natural order, and the folder that they are shards in, if they are."""
-    with blame(place, ImportError, ValueError if "://" in str(place) else OSError):
+    with blame(place, ImportError, ValueError if "://" in str(place) else OSError, cure="check the path"):
         root = locate(place).absolute()  # a worker's own folder may be another
         if root.is_file():
             return [root], None

@@ -30,7 +30,7 @@ def to_polars(frame: Any) -> pl.DataFrame:
         return pl.DataFrame([_from_pandas(frame.iloc[:, place]).alias(name) for place, name in enumerate(names)])
     if isinstance(frame, pa.Table | pa.RecordBatch):
         check_width(frame.num_columns, "the table")
-        return from_arrow(frame.rename_columns(_distinct(frame.column_names)))
+        return from_arrow(pa.table(frame).rename_columns(_distinct(frame.column_names)))
     if isinstance(frame, pl.LazyFrame):
         return frame.collect()
     if isinstance(frame, pl.DataFrame | dict | list) or hasattr(frame, "__arrow_c_stream__"):
@@ -63,20 +63,16 @@ def extend(frame: Any, cells: pl.DataFrame, kept: list[str], added: pl.DataFrame
     return result.lazy() if isinstance(frame, pl.LazyFrame) else result
 
 
-def from_arrow(table: pa.Table | pa.RecordBatch) -> pl.DataFrame:
+def from_arrow(table: pa.Table) -> pl.DataFrame:
     if not table.num_columns:
         return pl.DataFrame(height=table.num_rows)
-    # Polars renames a column that has no name, and refuses some extension types, whose storage reads as well.
-    columns = [
-        pa.chunked_array([chunk.storage for chunk in column.chunks], column.type.storage_type)
-        if isinstance(column.type, pa.BaseExtensionType)
-        else column
-        for column in pa.table(table).columns
-    ]
-    fields = [field.with_type(column.type) for field, column in zip(table.schema, columns, strict=True)]
-    fields = [field if field.type == old.type else field.remove_metadata() for field, old in zip(fields, table.schema)]  # noqa: B905
-    cells = pl.DataFrame(pa.Table.from_arrays(columns, schema=pa.schema(fields)))
-    cells.columns = table.schema.names
+    for place, field in enumerate(table.schema):
+        if isinstance(field.type, pa.BaseExtensionType):  # polars knows few of these, and their storage reads as well
+            table = table.set_column(place, field.name, table.column(place).cast(field.type.storage_type))
+        elif pa.types.is_decimal256(field.type):  # too wide for polars
+            table = table.set_column(place, field.name, table.column(place).cast(pa.string()))
+    cells = pl.DataFrame(table)
+    cells.columns = table.schema.names  # polars renames a column that has no name
     return cells
 
 

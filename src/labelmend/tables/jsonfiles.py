@@ -10,8 +10,8 @@ from typing import IO, Any
 import polars as pl
 
 from labelmend.errors import InputError
-from labelmend.tables.source import BATCH_ROWS, Layout, Part, Reading, check_width, slices
-from labelmend.tables.textfiles import HEAD_BYTES, TextFile
+from labelmend.tables.source import BATCH_ROWS, File, Layout, Part, Reading, check_width, slices
+from labelmend.tables.textfiles import HEAD_BYTES, Text
 from labelmend.tables.values import as_text, common_type, from_objects, type_of
 
 Record = dict[str, Any]
@@ -20,11 +20,12 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 _decode = json.JSONDecoder(strict=False).decode
 
 
-class JsonFile(TextFile):
+class JsonFile(File):
     sparse = True
 
     def __init__(self, path: Path, expect: Sequence[str], reading: Reading) -> None:
         super().__init__(path, expect, reading)
+        self.text = Text(path, reading.encoding)
         types: dict[str, pl.DataType] = {}
         for records, _ in self._records():
             keys = dict.fromkeys(chain.from_iterable(records))
@@ -58,7 +59,7 @@ class JsonLines(JsonFile):
 
     def _records(self) -> Iterator[tuple[list[Record], list[str]]]:
         rest, number = b"", 1
-        for block in chain(self.blocks(), [b"\n"]):
+        for block in chain(self.text.blocks(), [b"\n"]):
             text, newline, rest = (rest + block).rpartition(b"\n")
             lines = text.decode().split("\n") if newline else []
             for start in range(0, len(lines), BATCH_ROWS):
@@ -67,7 +68,7 @@ class JsonLines(JsonFile):
                 if any(records):
                     yield list(filter(None, records)), [line for line, row in zip(batch, records, strict=True) if row]
             number += len(lines)
-            self.check_length(len(rest), number)
+            self.text.check_length(len(rest), number)
 
     def _parse(self, lines: list[str], first: int) -> list[Record]:
         records = _parse_objects(lines)
@@ -82,8 +83,8 @@ class JsonLines(JsonFile):
     def write(file: IO[bytes], parts: Iterable[Part], layout: Layout) -> None:
         (codec, mark), line_end = ("utf-8", b""), "\n"
         if layout.model:
-            codec, mark = layout.model.encoding
-            line_end = "\r\n" if b"\r\n" in next(layout.model.blocks(HEAD_BYTES), b"") else "\n"
+            codec, mark = layout.model.text.encoding
+            line_end = "\r\n" if b"\r\n" in next(layout.model.text.blocks(HEAD_BYTES), b"") else "\n"
         file.write(mark)
         for lines in _join(parts):
             file.write(_to_bytes(line_end.join([*lines, ""]), codec))
@@ -96,7 +97,7 @@ class JsonDocument(JsonFile):
 
     def _document(self) -> Any:
         try:
-            return _decode(b"".join(self.blocks()).decode().strip("\ufeff") or "[]")
+            return _decode(b"".join(self.text.blocks()).decode().strip("\ufeff") or "[]")
         except ValueError as error:
             place = f"line {error.lineno:,} of " if isinstance(error, json.JSONDecodeError) else ""
             raise InputError(f"{place}{self.path} is not valid JSON: mend it, or check that it is whole") from None
@@ -120,8 +121,8 @@ class JsonDocument(JsonFile):
 
     @staticmethod
     def write(file: IO[bytes], parts: Iterable[Part], layout: Layout) -> None:
-        codec, mark = layout.model.encoding if layout.model else ("utf-8", b"")
-        document = layout.model._document() if layout.model else []
+        codec, mark = layout.model.text.encoding if layout.model else ("utf-8", b"")
+        document: Any = layout.model._document() if layout.model else []
         text = "[\n" + ",\n".join(chain.from_iterable(_join(parts))) + "\n]"
         if key := _rows_key(document):
             text = _encode(document | {key: _decode(text)})
@@ -136,10 +137,8 @@ class JsonDocument(JsonFile):
 
 def holds_lines(path: Path, reading: Reading) -> bool:
     """Whether a file of JSON has an object on each line. Spark and others call such files ".json" too."""
-    probe = JsonLines.__new__(JsonLines)
-    TextFile.__init__(probe, path, (), reading)
     head = b""
-    for block in probe.blocks():
+    for block in Text(path, reading.encoding).blocks():
         head = (head + block).lstrip()
         if not head.startswith(b"{") or b"\n" in head.rstrip():
             break
@@ -189,12 +188,12 @@ def _join(parts: Iterable[Part]) -> Iterator[list[str]]:
 
 
 def _lines(frame: pl.DataFrame) -> list[str]:
-    writable = pl.DataFrame([as_text(cells) if _is_opaque(cells.dtype) else cells for cells in frame])
+    writable = pl.DataFrame([as_text(cells) if _is_foreign(cells.dtype) else cells for cells in frame])
     return writable.write_ndjson().split("\n")[:-1]
 
 
-def _is_opaque(dtype: pl.DataType) -> bool:
-    return "Binary" in str(dtype) or dtype == pl.Object
+def _is_foreign(dtype: pl.DataType) -> bool:
+    return "Binary" in str(dtype) or dtype in (pl.Object, pl.Datetime)
 
 
 def _to_bytes(text: str, codec: str) -> bytes:

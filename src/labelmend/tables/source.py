@@ -130,11 +130,11 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def blame(name: object, *errors: type[BaseException]) -> Iterator[None]:
+def blame(name: object, *errors: type[BaseException], cure: str = "check that it is whole") -> Iterator[None]:
     """Turn a library's failure to read into a message that names the file."""
     known = (OSError, EOFError, RecursionError, UnicodeError, zlib.error, pa.ArrowException, pl.exceptions.PolarsError)
     try:
         yield
     except (*known, *errors) as error:
         cause = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0][:200]
-        raise InputError(f"{name} cannot be read ({cause}): check that it is whole, or save it again") from error
+        raise InputError(f"{name} cannot be read ({cause}): {cure}") from error

@@ -2,10 +2,12 @@
 
 import codecs
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from labelmend.errors import InputError
-from labelmend.tables.source import MAX_ROW_BYTES, File, open_bytes
+from labelmend.tables.source import MAX_ROW_BYTES, open_bytes
 
 BLOCK_BYTES = 8 * 2**20
 HEAD_BYTES = 2**17
@@ -17,7 +19,11 @@ LEGACY_CODECS = ["gb18030", "cp950", "cp1252"]  # unrestricted, the detector tak
 WIDE_CODECS = ["utf_16_le", "utf_16_be"]
 
 
-class TextFile(File):
+@dataclass(frozen=True)
+class Text:
+    path: Path
+    given_encoding: str | None
+
     @cached_property
     def encoding(self) -> tuple[str, bytes]:
         """The codec and the byte order mark. This reads as far as the first byte beyond ASCII."""
@@ -26,8 +32,8 @@ class TextFile(File):
             for mark, codec in MARKS.items():
                 if sample.startswith(mark):
                     return codec, mark
-            if self.reading.encoding:
-                return _lookup(self.reading.encoding), b""
+            if self.given_encoding:
+                return _lookup(self.given_encoding), b""
             if _is_wide(sample):
                 return self._detect(sample, WIDE_CODECS), b""
             while sample and sample.isascii():
@@ -35,9 +41,12 @@ class TextFile(File):
             sample += file.readline(HEAD_BYTES)
         sample = b"\n".join(line for line in sample.splitlines() if not line.isascii())
         text = sample.decode(errors="replace")
-        if text.count("\ufffd") <= DAMAGE_SHARE * (len(text) - len(text.encode("ascii", "ignore"))):
+        damaged = text.count("\ufffd") - sample.count("\ufffd".encode())
+        if damaged <= DAMAGE_SHARE * (len(text) - len(text.encode("ascii", "ignore"))):
             return "utf-8", b""
-        return "utf-8" if text.encode() == sample else self._detect(sample, LEGACY_CODECS), b""
+        # A few Chinese labels give the detector too little to go on, but Big5 soon strays from the core of GBK.
+        simplified = "\ufffd" not in sample.decode("gb2312", errors="replace")
+        return self._detect(sample, [codec for codec in LEGACY_CODECS if codec != "cp950" or not simplified]), b""
 
     def _detect(self, sample: bytes, candidates: list[str]) -> str:
         from charset_normalizer import from_bytes
@@ -47,13 +56,13 @@ class TextFile(File):
             raise InputError(f"{self.path} is not text in a common encoding: if it is a table, pass --encoding")
         return match.encoding
 
-    def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+    def blocks(self, size: int | None = None) -> Iterator[bytes]:
         """Yield the text as UTF-8 with no mark, cut anywhere."""
         decoder, line = None, 1
         with open_bytes(self.path) as file:
             while True:
-                block = raw = file.read(size)
-                if decoder is None and (self.reading.encoding or not raw.isascii() or _is_wide(raw)):
+                block = raw = file.read(size or BLOCK_BYTES)
+                if decoder is None and (self.given_encoding or not raw.isascii() or _is_wide(raw)):
                     codec, mark = self.encoding
                     decoder, block = codecs.getincrementaldecoder(codec)(), raw.removeprefix(mark)
                 if decoder:

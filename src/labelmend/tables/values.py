@@ -12,9 +12,10 @@ from labelmend.errors import InputError
 SECONDS_A_DAY = 86_400
 LONGEST_NUMBER = 40  # bytes; longer cells are prose, and are spared the search for a number or a date
 
-_GROUP_MARKS = " \u00a0\u202f'’"
+_GROUP_MARKS = " '’"
 _CURRENCY = r"^([-+]?)\s*\p{Sc}\s*|\s*[\p{Sc}%]$"
 _MOMENT_FORMATS = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M", "%Y-%m-%d")
+_NAMED_MONTHS = ("%d %B %Y", "%d-%B-%Y", "%B %d, %Y")
 _NUMBER_OR_GAP = r"(?:[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|nan|NaN|null|None)"
 _VECTOR = rf"^\s*\[\s*(?:{_NUMBER_OR_GAP}(?:[,\s]+{_NUMBER_OR_GAP})*)?\s*\]\s*$"
 
@@ -76,7 +77,7 @@ def _parse_numbers(text: pl.Series, decimal: str) -> pl.Series:
     odd = odd.filter(odd.str.contains(r"\d|(?i)^\s*(true|false)\s*$"))
     if odd.is_empty():
         return numbers
-    cell = pl.first().str.strip_chars()
+    cell = pl.first().str.normalize("NFKC").str.strip_chars()
     truth = cell.str.to_lowercase().replace_strict({"true": 1.0, "false": 0.0}, default=None)
     values = odd.to_frame("cell").select(pl.coalesce(_dressed_number(cell, decimal), _days(cell), truth)).to_series()
     return numbers.fill_null(text.replace_strict(odd, values, default=None, return_dtype=pl.Float64))
@@ -84,7 +85,7 @@ def _parse_numbers(text: pl.Series, decimal: str) -> pl.Series:
 
 def _dressed_number(cell: pl.Expr, decimal: str) -> pl.Expr:
     """A number as a spreadsheet shows it, read with the table's own decimal mark if possible, else the other."""
-    bare = cell.str.replace("−", "-").str.replace(r"^\((.*)\)$", "-$1").str.replace_all(_CURRENCY, "$1")
+    bare = cell.str.replace("−", "-").str.replace(r"^\((.*)\)$|^(.*)-$", "-$1$2").str.replace_all(_CURRENCY, "$1")
     readings = []
     for mark, other in (".,", ",.") if decimal == "." else (",.", ".,"):
         group = f"[{other}{_GROUP_MARKS}]"
@@ -95,10 +96,12 @@ def _dressed_number(cell: pl.Expr, decimal: str) -> pl.Expr:
 
 
 def _days(cell: pl.Expr) -> pl.Expr:
-    """Dates whose order is beyond doubt: the year first, or day.month.year. 01/02/2024 is left as text."""
+    """Dates whose order is beyond doubt: year first, day.month.year, or a named month, but not 01/02/2024."""
     iso = cell.str.replace(r"^(\d\d?)\.(\d\d?)\.(\d{4})", "$3-$2-$1").str.replace_all("/", "-").str.replace("T", " ")
     iso = pl.when(iso.str.contains(r"^\d{4}-")).then(iso)
-    moments = (iso.str.to_datetime(form, time_unit="ms", strict=False).dt.epoch("ms") for form in _MOMENT_FORMATS)
+    named = pl.when(cell.str.contains(r"\d{4}$")).then(cell)
+    readings = [*((iso, form) for form in _MOMENT_FORMATS), *((named, form) for form in _NAMED_MONTHS)]
+    moments = (text.str.to_datetime(form, time_unit="ms", strict=False).dt.epoch("ms") for text, form in readings)
     return pl.coalesce(moments) / (1000 * SECONDS_A_DAY)
 
 

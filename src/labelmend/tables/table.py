@@ -175,7 +175,7 @@ class Table:
         with new_file(target, overwrite=overwrite) as draft:
             task = (draft, dict(enumerate(self.shards)))
             if self.frame is None:
-                list(workers.map(_write_shards, [task], copy, title="Writing"))
+                _write_on(workers, [task], copy)
             else:
                 _write_shards(task, copy)
 
@@ -186,7 +186,7 @@ class Table:
             raise InputError(f"two shards of {self.name} would both be written as {twice}: rename one")
         with new_shards(target, names, overwrite=overwrite) as draft:
             tasks = [(draft.joinpath(*name), {number: self.shards[number]}) for number, name in enumerate(names)]
-            list(workers.map(_write_shards, tasks, copy, title="Writing"))
+            _write_on(workers, tasks, copy)
 
     def _copy_name(self, shard: Shard) -> tuple[str, ...]:
         if not isinstance(shard.source, File):
@@ -202,6 +202,9 @@ class Table:
         source = self.shards[0].source
         cells = source.cells if isinstance(source, Frame) else self.read()
         return extend(self.frame, cells, self.columns, added, like or {})
+
+
+_Task = tuple[Path, Mapping[int, Shard]]  # a file to write, and the shards that go in it, by number
 
 
 @dataclass(frozen=True)
@@ -231,7 +234,22 @@ class _Copy:
         return added
 
 
-def _write_shards(task: tuple[Path, Mapping[int, Shard]], copy: _Copy) -> None:
+def _write_on(workers: Workers, tasks: Sequence[_Task], copy: _Copy) -> None:
+    misfits = list(filter(None, workers.map(_try_writing, tasks, copy, title="Writing")))
+    if misfits:
+        raise misfits[0]
+
+
+def _try_writing(task: _Task, copy: _Copy) -> Misfit | None:
+    """A misfit is no failure, so it is returned: Dask would log it, and other tasks would lose their folder."""
+    try:
+        _write_shards(task, copy)
+    except Misfit as misfit:
+        return misfit
+    return None
+
+
+def _write_shards(task: _Task, copy: _Copy) -> None:
     target, shards = task
     number, first = next(iter(shards.items()))
     sources = [shard.source for shard in shards.values() if not shard.source.empty]
@@ -279,7 +297,7 @@ def _shared_schema(sources: Sequence[File]) -> pl.Schema:
             faults = {"lacks": sorted(usual - own), "adds": sorted(own - usual)}
             fault = " and ".join(f"{verb} {_listed(names)}" for verb, names in faults.items() if names)
             raise InputError(f"{source.path} has other columns than {model.path.name}, as it {fault}: mend or move it")
-    types = {name: set() for source in (model, *sources) for name in source.schema}  # type: dict[str, set[Any]]
+    types: dict[str, set[Any]] = {name: set() for source in (model, *sources) for name in source.schema}
     for source in sources:
         for name, dtype in source.schema.items():
             types[name].add(dtype)

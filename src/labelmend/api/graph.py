@@ -83,7 +83,7 @@ def build(
     graph = build_graph(
         Corpus.open(corpus, text, reading),
         lists.read_entities(entities),
-        lists.EDGES.to_frame() if relations is None else lists.read_edges(relations),
+        lists.read_edges(relations),
         threshold=threshold,
         edits=edits,
         jobs=jobs,
@@ -116,7 +116,7 @@ def classify(
         The known types: a column that is empty elsewhere, or else tables of `name` and `type`. Give the type "none" to
         examples of entries that are no entity.
     min_confidence
-        How probable a type must be for the entry to be accepted.
+        An entry is accepted if its type was given, or is more probable than this.
     reading
         The table's sheet, header and encoding.
 
@@ -153,7 +153,7 @@ def classify(
     accept = (
         pl.when(pl.col("type").str.to_lowercase() == NO_ENTITY)
         .then(pl.lit("no"))
-        .when(pl.col("confidence") >= min_confidence)
+        .when((pl.col("confidence") > min_confidence) | (pl.col("confidence") == 1))
         .then(pl.lit("yes"))
     )
     return guess_types(rows).select("name", "type", accept.alias("accept"), pl.col("confidence").round(3))
@@ -192,10 +192,10 @@ def discover(
 
     Examples
     --------
-    >>> notes = pl.DataFrame({"note": ["a sore knee today", "my sore knee hurts", "sore throat, sore knee"]})
-    >>> known = pl.DataFrame({"name": ["sore throat", "stiff knee"], "type": ["symptom", "symptom"]})
+    >>> notes = pl.DataFrame({"note": ["colitis, again", "hello, colitis", "hello, otitis", "otitis, again"]})
+    >>> known = pl.DataFrame({"name": ["otitis", "hepatitis"], "type": ["disease", "disease"]})
     >>> discover(notes, text="note", entities=known).select("name", "type", "count").row(0)
-    ('sore knee', 'symptom', 3)
+    ('colitis', 'disease', 2)
     """
     from labelmend.knowledge import discovery
 

@@ -31,9 +31,11 @@ def _reading(sheet: str | None, no_header: bool, encoding: str | None) -> Any:
 
 def _written(make: Callable[[], Any], output: str, overwrite: bool) -> Any:
     """Make a table and write it, refusing an output that exists before the work and not after."""
-    from labelmend.store import new_file
+    from labelmend.store import locate, new_file
     from labelmend.tables import write_frame
+    from labelmend.tables.files import format_for
 
+    format_for(locate(output))
     with new_file(output, overwrite=overwrite) as draft:
         write_frame(table := make(), draft)
     return table

@@ -55,7 +55,7 @@ def _count_together(documents: pl.DataFrame, matcher: Matcher, size: int) -> "cs
 
     mentioned = csr_array((len(documents), size), dtype=bool)
     for texts in documents:
-        indptr, numbers, _ = matcher.find(characters(texts))
+        indptr, numbers = matcher.find(characters(texts))
         mentioned += csr_array((np.ones(len(numbers), bool), numbers, indptr), shape=mentioned.shape)
     once = mentioned.astype(np.int64)
     return once.T.tocsr() @ once

@@ -13,14 +13,15 @@ import polars as pl
 from scipy import sparse
 from scipy.special import entr
 
+from labelmend.features.folding import fold
 from labelmend.knowledge.phrases import MARGIN, Phrases, Units
 
-AFFIX_UNITS = 3
+AFFIX_UNITS, AFFIX_LETTERS = 3, 4
 # Imaginary observations that keep what is rare from looking strong.
 AFFIX_PRIOR, PATTERN_PRIOR, CONTEXT_PRIOR, REPEAT_PRIOR = 20, 2, 3, 10
 PRIOR_REPEATS = 0.1
 LEAST_GAIN = 1e-9  # so that its logarithm is finite
-NOTABLE_LIFT = 2  # how many times likelier a pattern must make a phrase to be cited
+NOTABLE_LIFT = 1.25  # how many times likelier a pattern must make a phrase to be cited
 
 
 @dataclass(frozen=True)
@@ -69,13 +70,12 @@ def affix(material: Material) -> list[Clue]:
 
 
 def _affix(material: Material, *, ending: bool) -> Clue:
-    phrases, (name_firsts, name_sizes) = material.phrases, material.names.whole_texts()
-    expected = len(name_sizes) / len(phrases)
+    phrases, name_runs = material.phrases, material.names.whole_texts()
+    expected = len(name_runs[0]) / len(phrases)
     lift, cited, alike = np.ones(len(phrases)), np.zeros(len(phrases), int), np.zeros(len(phrases), int)
-    for size in range(1, AFFIX_UNITS + 1):
-        fits = np.flatnonzero(phrases.size >= size)
-        ours = phrases.units.span_hashes((phrases.first + ending * (phrases.size - size))[fits], size)
-        theirs = material.names.span_hashes((name_firsts + ending * (name_sizes - size))[name_sizes >= size], size)
+    for size in range(AFFIX_UNITS + 1):
+        fits, ours = _affixes(phrases.units, phrases.first, phrases.size, size, ending=ending)
+        _, theirs = _affixes(material.names, *name_runs, size, ending=ending)
         ours, theirs = np.split(_numbers(np.concatenate([ours, theirs])), [len(ours)])
         others = np.bincount(ours)[ours] - 1
         names = np.bincount(theirs, minlength=ours.max(initial=0) + 1)[ours] - material.known[fits]
@@ -85,12 +85,29 @@ def _affix(material: Material, *, ending: bool) -> Clue:
         cited[fits[notable]], alike[fits[notable]] = size, names[notable]
 
     def explain(phrase: int) -> str:
-        part = phrases.units.wording(
-            phrases.first[phrase] + ending * (phrases.size[phrase] - cited[phrase]), cited[phrase]
-        )
-        return part and f"{'ends' if ending else 'starts'} with “{part}” like {alike[phrase]} known"
+        if not alike[phrase]:
+            return ""
+        size = max(cited[phrase], 1)
+        part = phrases.units.wording(phrases.first[phrase] + ending * (phrases.size[phrase] - size), size)
+        if not cited[phrase]:
+            part = part[-AFFIX_LETTERS:] if ending else part[:AFFIX_LETTERS]
+        return f"{'ends' if ending else 'starts'} with “{part}” like {alike[phrase]} known"
 
     return Clue(np.log(lift), 0.5, explain)
+
+
+def _affixes(
+    units: Units, firsts: np.ndarray, sizes: np.ndarray, size: int, *, ending: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which runs are longer than an affix of `size` units, and its hash in each. Size 0 is part of a word: "itis"."""
+    if size:
+        fits = np.flatnonzero(sizes > size)
+        return fits, units.span_hashes((firsts + ending * (sizes - size))[fits], size)
+    words = firsts + ending * (sizes - 1)
+    fits = np.flatnonzero(units.ends[words] - units.starts[words] > AFFIX_LETTERS)
+    starts = (units.ends - AFFIX_LETTERS if ending else units.starts)[words[fits]]
+    letters = units.texts.gather(units.rows[words[fits]]).str.slice(pl.Series(starts), AFFIX_LETTERS)
+    return fits, fold(letters).hash().to_numpy()
 
 
 def context(material: Material) -> list[Clue]:

@@ -9,7 +9,7 @@ from labelmend.knowledge.matching import keys, look_up
 
 # An entity's row has `name` and `type`, or no type if it was removed. An edge's has `source`, `target` and `rate`,
 # which is 0 if it was removed.
-_ROWS = pl.Schema({"name": pl.String, "type": pl.String, **lists.EDGES})
+_ROWS = pl.Schema([("name", pl.String), ("type", pl.String), *lists.EDGES.items()])
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,8 @@ class Edits:
 
     def applied_to(self, entities: pl.DataFrame) -> pl.DataFrame:
         """The entities with these additions, new types and removals."""
+        if self.rows.is_empty():
+            return entities
         added = lists.merge_entities(self.rows.select("name", "type").drop_nulls())
         retyped = added["type"].gather(look_up(entities["name"], added["name"]))
         entities = lists.merge_entities(entities.with_columns(type=pl.coalesce(retyped, "type")), added)

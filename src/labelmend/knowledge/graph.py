@@ -17,7 +17,8 @@ from labelmend.features.folding import characters
 from labelmend.knowledge import lists, paths
 from labelmend.knowledge.edits import Edits
 from labelmend.knowledge.matching import Matcher, look_up, tidy
-from labelmend.tables import as_text
+from labelmend.tables import Reading, as_text, open_table
+from labelmend.tables.files import open_file
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -69,7 +70,8 @@ class Graph:
     def load(cls, folder: store.Location) -> "Graph":
         """Open a graph's folder. One that another program wrote needs only the entities and the edges."""
         path = _open(folder)
-        entities, edges = lists.read_entities(path / ENTITIES_FILE), lists.read_edges(path / EDGES_FILE)
+        entities = lists.read_entities(path / ENTITIES_FILE if _has_rows(path / ENTITIES_FILE) else None)
+        edges = lists.read_edges(path / EDGES_FILE if _has_rows(path / EDGES_FILE) else None)
         return cls.from_lists(entities, edges, saved_edits(path))
 
     def save(self, folder: store.Location, *, overwrite: bool = False) -> None:
@@ -117,7 +119,7 @@ class Graph:
 
     def mentions(self, texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
         """Return `(indptr, numbers)`: text `i` mentions the entities `numbers[indptr[i]:indptr[i + 1]]`, in order."""
-        return self._matcher.find(characters(as_text(texts)))[:2]
+        return self._matcher.find(characters(as_text(texts)))
 
     def find(self, text: str) -> list[str]:
         """The names of the entities that one text mentions, in order."""
@@ -208,7 +210,7 @@ class Graph:
 
 
 def saved_edits(folder: Path) -> Edits:
-    return Edits(pl.read_parquet((folder / EDITS_FILE).read_bytes())) if (folder / EDITS_FILE).is_file() else Edits()
+    return Edits(open_table(folder / EDITS_FILE).read()) if _has_rows(folder / EDITS_FILE) else Edits()
 
 
 def check_target(folder: Path, *, overwrite: bool) -> None:
@@ -221,6 +223,10 @@ def check_target(folder: Path, *, overwrite: bool) -> None:
         raise InputError(
             f"{folder} already holds a graph: choose another output, or pass --overwrite, which keeps changes by hand"
         )
+
+
+def _has_rows(path: Path) -> bool:
+    return path.is_file() and not open_file(path, [], Reading()).empty
 
 
 def _holds_graph(folder: Path) -> bool:

@@ -5,6 +5,7 @@ import polars as pl
 from labelmend.errors import InputError
 from labelmend.knowledge.matching import keys, look_up, tidy
 from labelmend.tables import Data, Table, as_numbers, as_text, open_table
+from labelmend.tables.headers import name_key
 
 TYPE_SEPARATOR = "|"  # between the types of a name that has several
 UNTYPED = "other"  # the type of a name that only an edge brought in
@@ -12,26 +13,21 @@ UNTYPED = "other"  # the type of a name that only an edge brought in
 ENTITIES = pl.Schema({"name": pl.String, "type": pl.String, "count": pl.Int64})
 EDGES = pl.Schema({"source": pl.String, "target": pl.String, "rate": pl.Float64})
 
+_REVIEWED = pl.Schema([*ENTITIES.items(), ("accept", pl.Boolean)])
 _ANSWERS = dict.fromkeys(["yes", "y", "true", "1", "是"], True) | dict.fromkeys(["no", "n", "false", "0", "否"], False)
 
 
-def _column_names(table: Table) -> set[str]:
-    return {column.strip().casefold() for column in table.columns}
-
-
-def _read_columns(table: Table, required: list[str], optional: list[str]) -> pl.DataFrame:
-    """Columns of a small table under our own names, as tidy text. An optional one that is absent is all null."""
-    present = _column_names(table)
-    if missing := [name for name in required if name not in present]:
-        raise InputError(
-            f"{table.name} has no column '{missing[0]}', only {', '.join(table.columns)}:"
-            f" its header must name {' and '.join(required)}"
-        )
+def _read(data: Data, required: list[str], optional: list[str]) -> tuple[Table, pl.DataFrame]:
+    """A small table, and those of these columns that it has: under our own names, as tidy text."""
+    try:
+        table = open_table(data, expect=required)
+    except InputError as error:
+        raise InputError(f"{error} (this list's header must have {' and '.join(required)})") from None
+    present = set(map(name_key, table.columns))
     columns = {name: table.column(name) for name in required + optional if name in present}
     rows = table.read(list(columns.values()))
     found = pl.DataFrame({name: tidy(as_text(rows[column])).replace("", None) for name, column in columns.items()})
-    found = found.with_columns(pl.lit(None, pl.String).alias(name) for name in optional if name not in present)
-    return found.filter(pl.any_horizontal(pl.all().is_not_null()))
+    return table, found.filter(pl.any_horizontal(pl.all().is_not_null()))
 
 
 def read_reviewed(data: Data | list[Data]) -> pl.DataFrame:
@@ -41,8 +37,7 @@ def read_reviewed(data: Data | list[Data]) -> pl.DataFrame:
     `accept` is true or false; in a plain list it is null.
     """
     sources = data if isinstance(data, list | tuple) else [] if data is None else [data]
-    empty = ENTITIES.to_frame().with_columns(accept=pl.lit(None, pl.Boolean))
-    return pl.concat([empty, *(_read_list(source) for source in sources)], how="diagonal")
+    return pl.concat([_REVIEWED.to_frame(), *map(_read_list, sources)])
 
 
 def accepted(reviewed: pl.DataFrame) -> pl.DataFrame:
@@ -54,25 +49,30 @@ def read_entities(data: Data | list[Data]) -> pl.DataFrame:
 
 
 def _read_list(data: Data) -> pl.DataFrame:
-    table = open_table(data, expect=["name", "type"])
-    rows = _read_columns(table, ["name", "type"], ["count", "accept"]).drop_nulls("name")
-    if "accept" in _column_names(table):
+    table, rows = _read(data, ["name", "type"], ["count", "accept"])
+    if "accept" in rows.columns:
         rows = rows.drop_nulls("accept")
         if rows.is_empty():
             raise InputError(f"column 'accept' of {table.name} is empty: write yes or no beside some of its names")
-    answers = keys(rows["accept"]).replace_strict(_ANSWERS, default=None, return_dtype=pl.Boolean)
-    if len(unclear := rows["accept"].filter(answers.is_null()).drop_nulls()):
-        raise InputError(f"'{unclear[0]}' in column 'accept' of {table.name} is unclear: write yes, no or nothing")
-    rows = rows.with_columns(accept=answers)
+        answers = keys(rows["accept"]).replace_strict(_ANSWERS, default=None, return_dtype=pl.Boolean)
+        if len(unclear := rows["accept"].filter(answers.is_null())):
+            raise InputError(f"'{unclear[0]}' in column 'accept' of {table.name} is unclear: write yes, no or nothing")
+        rows = rows.with_columns(accept=answers)
+    if "count" in rows.columns:
+        rows = rows.with_columns(count=as_numbers(rows["count"]).cast(pl.Int64, strict=False))
+    rows = pl.concat([_REVIEWED.to_frame(), rows.drop_nulls("name")], how="diagonal")
     if len(untyped := accepted(rows).filter(pl.col("type").is_null())):
         raise InputError(f"'{untyped['name'][0]}' has nothing in column 'type' of {table.name}: give it a type")
-    return rows.with_columns(count=as_numbers(rows["count"]).fill_null(0).cast(pl.Int64))
+    return rows
 
 
 def read_edges(data: Data) -> pl.DataFrame:
     """Read `source`, `target` and `rate`, which is 1 where it is not given."""
-    table = open_table(data, expect=["source", "target"])
-    rows = _read_columns(table, ["source", "target"], ["rate"])
+    if data is None:
+        return EDGES.to_frame()
+    table, rows = _read(data, ["source", "target"], ["rate"])
+    if "rate" not in rows.columns:
+        rows = rows.with_columns(rate=pl.lit("1"))
     if len(halves := rows.filter(pl.col("source").is_null() | pl.col("target").is_null())):
         given = next(cell for cell in halves.row(0) if cell)
         raise InputError(f"the row with '{given}' in {table.name} lacks a source or a target: fill in both")
@@ -85,11 +85,12 @@ def read_edges(data: Data) -> pl.DataFrame:
 def merge_entities(*lists: pl.DataFrame) -> pl.DataFrame:
     """One row for each name, in its first spelling, with all its types."""
     rows = pl.concat([ENTITIES.to_frame(), *lists], how="diagonal").select(ENTITIES.names())
-    types = pl.col("type").str.split(TYPE_SEPARATOR).list.unique().list.sort().list.join(TYPE_SEPARATOR)
     merged = rows.group_by(keys(rows["name"]).alias("key"), maintain_order=True).agg(
         pl.col("name").first(), pl.col("type").str.join(TYPE_SEPARATOR), pl.col("count").max()
     )
-    return merged.select("name", types, pl.col("count").fill_null(0))
+    # Types are sorted once for each combination, since there are few of those and many names.
+    types = {kind: TYPE_SEPARATOR.join(sorted(set(kind.split(TYPE_SEPARATOR)))) for kind in merged["type"].unique()}
+    return merged.select("name", pl.col("type").replace(types), pl.col("count").fill_null(0))
 
 
 def with_ends(entities: pl.DataFrame, edges: pl.DataFrame) -> pl.DataFrame:

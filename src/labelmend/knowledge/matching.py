@@ -48,16 +48,12 @@ class Matcher:
         self._ends = np.full(len(self._branches), _EMPTY, np.int32)
         _insert(starts, points, self._branches, self._ends)
 
-    def find(self, texts: Characters) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return `(indptr, numbers, spans)`: text `i` has the mentions from `indptr[i]` up to `indptr[i + 1]`.
-
-        A mention has its name's number, and its start and end in `texts.points`.
-        """
+    def find(self, texts: Characters) -> tuple[np.ndarray, np.ndarray]:
+        """Return `(indptr, numbers)`: text `i` mentions the names `numbers[indptr[i]:indptr[i + 1]]`."""
         indptr = np.zeros(len(texts.starts), np.int64)
-        # Room for a mention at every character. Pages that are never written cost nothing.
-        numbers, spans = np.empty(len(texts.points), np.int32), np.empty((len(texts.points), 2), np.int64)
-        _scan(texts.starts, texts.points, KINDS, self._branches, self._ends, indptr, numbers, spans)
-        return indptr, numbers[: indptr[-1]].copy(), spans[: indptr[-1]].copy()
+        numbers = np.empty(len(texts.points), np.int32)  # room for a mention at every character
+        _scan(texts.starts, texts.points, KINDS, self._branches, self._ends, indptr, numbers)
+        return indptr, numbers[: indptr[-1]].copy()
 
 
 @kernel
@@ -92,7 +88,6 @@ def _scan(
     ends: np.ndarray,
     indptr: np.ndarray,
     numbers: np.ndarray,
-    spans: np.ndarray,
 ) -> None:
     count = 0
     for row in range(len(starts) - 1):
@@ -109,9 +104,7 @@ def _scan(
                     at += 1
                 if ends[node] != _EMPTY and not (kind == LETTER and at < stop and kinds[points[at]] == LETTER):
                     numbers[count], end = ends[node], at
-            if end > start:
-                spans[count, 0], spans[count, 1] = start, end
-                count += 1
+            count += end > start
             start = max(end, start + 1)
             while start < stop and kinds[points[start]] == LETTER and kinds[points[start - 1]] == LETTER:
                 start += 1

@@ -107,7 +107,7 @@ class Phrases:
             shares[size] = np.zeros(len(wordy), np.float32)
             shares[size][firsts] = runs["uses"].to_numpy() / len(wordy)
 
-            whole = runs.filter((size > 1) | (units.kinds[firsts] == LETTER))  # one character is seldom a name
+            whole = runs.filter(units.ends[firsts + size - 1] - units.starts[firsts] > 1)  # one character is no name
             found = _free_runs(whole, size, neighbours).with_row_index("phrase", total)
             at = found["first"].to_numpy()
             splits = [shares[cut][at] * shares[size - cut][at + cut] for cut in range(1, size)]

@@ -8,8 +8,8 @@ from itertools import cycle
 from labelmend.knowledge import Graph
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d", "#666666")
-FONT, ROW, MARGIN, DOT = 14, 28, 24, 6  # pixels
-REACH = 190  # from the centre to each column of neighbours
+FONT, ROW, MARGIN, DOT = 14.0, 28.0, 24.0, 6.0  # pixels
+REACH = 190.0  # from the centre to each column of neighbours
 THINNEST, THICKEST = 0.6, 5.0
 
 
@@ -70,7 +70,7 @@ def _width(text: str) -> float:
     return FONT * sum(1 if unicodedata.east_asian_width(character) in "WF" else 0.62 for character in text)
 
 
-def _dot(x: float, y: float, colour: str, *, radius: int = DOT) -> str:
+def _dot(x: float, y: float, colour: str, *, radius: float = DOT) -> str:
     return f'<circle cx="{x:.0f}" cy="{y:.0f}" r="{radius}" fill="{colour}"/>'
 
 

@@ -41,7 +41,7 @@ def test_agrees_with_plain_counting_over_two_columns(rows):
 
 
 def test_a_name_with_two_types_or_spellings_is_one_entity():
-    entities = pl.DataFrame({"name": ["头痛", " 頭痛", "感冒"], "type": ["symptom", "disease", "disease"]})
+    entities = pl.DataFrame({"name": ["头痛", " 頭痛", "感冒"], "type": ["symptom", "disease", "DISEASE"]})
     built = graph.build(pl.DataFrame({"q": ["感冒頭痛"]}), text="q", entities=entities)
     assert built.entities.rows() == [("头痛", "disease|symptom", 1), ("感冒", "disease", 1)]
     assert rates(built) == {("头痛", "感冒"): 1}
@@ -92,6 +92,7 @@ def test_a_graph_pickles(built):
 @pytest.mark.parametrize(
     ("option", "value", "message"),
     [
+        ("entities", {"name": [""], "type": ["a"]}, "nothing in column 'name'"),
         ("entities", {"term": ["flu"]}, "must have name and type"),
         ("entities", {"name": ["flu", "x"], "type": ["a", None]}, "'x' has nothing in column 'type'"),
         ("entities", {"name": ["感冒"], "type": ["a"]}, "no entity, such as '感冒', occurs in note"),

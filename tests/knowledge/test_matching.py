@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labelmend.features.folding import characters
 from labelmend.knowledge.matching import Matcher
 
 
 def find(names, text):
-    return [names[number] for number in Matcher(pl.Series(names)).find(characters(pl.Series([text])))[1]]
+    return [names[number] for number in Matcher(pl.Series(names)).find(pl.Series([text]))[1]]
 
 
 @pytest.mark.parametrize(
@@ -22,6 +21,8 @@ def find(names, text):
         (["發燒"], "孩子发烧了", ["發燒"]),
         (["B超"], "做了ｂ超，AB超不算", ["B超"]),
         (["C++", "C"], "c++11 or C", ["C++", "C"]),
+        (["cafe\u0301"], "un café, cafe\u0301", ["cafe\u0301"] * 2),
+        (["سر\u200cدرد"], "سر درد", ["سر\u200cدرد"]),
         (["грипп"], "Грипп, гриппом", ["грипп"]),
     ],
 )
@@ -37,5 +38,5 @@ def test_agrees_with_a_regular_expression(names, texts):
     boundary = "(?:(?<![ab])|(?![ab]))"
     choices = "|".join(name.replace(" ", " +") for name in sorted(names, key=len, reverse=True))
     expected = [[" ".join(hit.split()) for hit in re.findall(f"{boundary}(?:{choices}){boundary}", t)] for t in texts]
-    indptr, numbers = Matcher(pl.Series(names)).find(characters(pl.Series(texts)))
+    indptr, numbers = Matcher(pl.Series(names)).find(pl.Series(texts))
     assert [[names[n] for n in numbers[indptr[i] : indptr[i + 1]]] for i in range(len(texts))] == expected

@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from labelmend.errors import InputError
-from labelmend.features.folding import characters
 from labelmend.knowledge import lists
 from labelmend.knowledge.corpus import Corpus
 from labelmend.knowledge.edits import Edits
@@ -55,7 +54,7 @@ def _count_together(documents: pl.DataFrame, matcher: Matcher, size: int) -> "cs
 
     mentioned = csr_array((len(documents), size), dtype=bool)
     for texts in documents:
-        indptr, numbers = matcher.find(characters(texts))
+        indptr, numbers = matcher.find(texts)
         mentioned += csr_array((np.ones(len(numbers), bool), numbers, indptr), shape=mentioned.shape)
     once = mentioned.astype(np.int64)
     return once.T.tocsr() @ once

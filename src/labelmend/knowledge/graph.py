@@ -13,7 +13,6 @@ import polars as pl
 
 from labelmend import store
 from labelmend.errors import InputError
-from labelmend.features.folding import characters
 from labelmend.knowledge import lists, paths
 from labelmend.knowledge.edits import Edits
 from labelmend.knowledge.matching import Matcher, look_up, tidy
@@ -119,7 +118,7 @@ class Graph:
 
     def mentions(self, texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
         """Return `(indptr, numbers)`: text `i` mentions the entities `numbers[indptr[i]:indptr[i + 1]]`, in order."""
-        return self._matcher.find(characters(as_text(texts)))
+        return self._matcher.find(as_text(texts))
 
     def find(self, text: str) -> list[str]:
         """The names of the entities that one text mentions, in order."""

@@ -60,7 +60,9 @@ def _read_list(data: Data) -> pl.DataFrame:
         rows = rows.with_columns(accept=answers)
     if "count" in rows.columns:
         rows = rows.with_columns(count=as_numbers(rows["count"]).cast(pl.Int64, strict=False))
-    rows = pl.concat([_REVIEWED.to_frame(), rows.drop_nulls("name")], how="diagonal")
+    rows = pl.concat([_REVIEWED.to_frame(), rows], how="diagonal")
+    if rows["name"].has_nulls():
+        raise InputError(f"a row of {table.name} has nothing in column 'name': fill it in, or delete the row")
     if len(untyped := accepted(rows).filter(pl.col("type").is_null())):
         raise InputError(f"'{untyped['name'][0]}' has nothing in column 'type' of {table.name}: give it a type")
     return rows
@@ -88,9 +90,16 @@ def merge_entities(*lists: pl.DataFrame) -> pl.DataFrame:
     merged = rows.group_by(keys(rows["name"]).alias("key"), maintain_order=True).agg(
         pl.col("name").first(), pl.col("type").str.join(TYPE_SEPARATOR), pl.col("count").max()
     )
-    # Types are sorted once for each combination, since there are few of those and many names.
-    types = {kind: TYPE_SEPARATOR.join(sorted(set(kind.split(TYPE_SEPARATOR)))) for kind in merged["type"].unique()}
-    return merged.select("name", pl.col("type").replace(types), pl.col("count").fill_null(0))
+    return merged.select("name", _merge_types(merged["type"]), pl.col("count").fill_null(0))
+
+
+def _merge_types(types: pl.Series) -> pl.Series:
+    """Each type in its first spelling, and a name's types in order. There are few combinations, and many names."""
+    given = types.unique(maintain_order=True).to_frame("given")
+    parts = given.with_columns(part=pl.col("given").str.split(TYPE_SEPARATOR)).explode("part")
+    parts = parts.with_columns(key=keys(parts["part"])).with_columns(pl.col("part").first().over("key"))
+    joined = parts.group_by("given").agg(pl.col("part").unique().sort().str.join(TYPE_SEPARATOR))
+    return types.replace(joined["given"], joined["part"])
 
 
 def with_ends(entities: pl.DataFrame, edges: pl.DataFrame) -> pl.DataFrame:

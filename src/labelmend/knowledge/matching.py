@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from labelmend.compiled import kernel
-from labelmend.features.folding import KINDS, LETTER, SPACE, Characters, characters, fold
+from labelmend.features.folding import KINDS, LETTER, SPACE, characters, fold
 
-_SPACES = r"[\p{Z}\p{Cc}\p{Cf}]+"  # the characters of kind SPACE
+_INVISIBLE = r"\p{Cf}"  # such as joiners: kept in a name as shown, but of kind SPACE in a text
+_COMBINING = r"[\p{M}\u1160-\u11ff]"  # accents, and the later parts of a Hangul syllable
 _BLANK = ord(" ")
 _POINT_BITS = 21
 _SCRAMBLE = 0x2545F4914F6CDD1D
@@ -18,8 +19,12 @@ _EMPTY = -1
 
 
 def tidy(names: pl.Series) -> pl.Series:
-    """Names without padding, and with single spaces inside."""
-    return names.str.replace_all(_SPACES, " ").str.strip_chars()
+    """Names without padding, with single spaces inside, and with accents composed."""
+    return names.str.normalize("NFC").str.replace_all(r"[\p{Z}\p{Cc}]+", " ").str.strip_chars()
+
+
+def _plain(names: pl.Series) -> pl.Series:
+    return tidy(names.str.replace_all(_INVISIBLE, " "))
 
 
 def keys(names: pl.Series) -> pl.Series:
@@ -28,7 +33,7 @@ def keys(names: pl.Series) -> pl.Series:
     >>> keys(pl.Series([" Heart  Attack", "頭痛"])).to_list()
     ['heart attack', '头痛']
     """
-    return fold(tidy(names))
+    return fold(_plain(names))
 
 
 def look_up(wanted: pl.Series, names: pl.Series) -> pl.Series:
@@ -42,17 +47,22 @@ class Matcher:
     """Finds a fixed list of names. It pickles, and threads may share it."""
 
     def __init__(self, names: pl.Series) -> None:
-        starts, points = characters(tidy(names))
+        names = _plain(names)
+        self._accented = (names.str.normalize("NFD") != names).any()
+        starts, points = characters(names)
         # An open hash table of the trie's branches, under half full. A slot is also the node that its branch leads to.
         self._branches = np.full(1 << (2 * len(points) + 1).bit_length(), _EMPTY, np.int64)
         self._ends = np.full(len(self._branches), _EMPTY, np.int32)
         _insert(starts, points, self._branches, self._ends)
 
-    def find(self, texts: Characters) -> tuple[np.ndarray, np.ndarray]:
+    def find(self, texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
         """Return `(indptr, numbers)`: text `i` mentions the names `numbers[indptr[i]:indptr[i + 1]]`."""
-        indptr = np.zeros(len(texts.starts), np.int64)
-        numbers = np.empty(len(texts.points), np.int32)  # room for a mention at every character
-        _scan(texts.starts, texts.points, KINDS, self._branches, self._ends, indptr, numbers)
+        if self._accented and texts.str.contains(_COMBINING).any():  # normalising is slow, and seldom needed
+            texts = texts.str.normalize("NFC")
+        starts, points = characters(texts)
+        indptr = np.zeros(len(starts), np.int64)
+        numbers = np.empty(len(points), np.int32)  # room for a mention at every character
+        _scan(starts, points, KINDS, self._branches, self._ends, indptr, numbers)
         return indptr, numbers[: indptr[-1]].copy()
 
 

@@ -6,14 +6,21 @@ __version__ = "0.1.0"
 
 # Each public name and its module. Modules load on first use, since start-up is most of a small run.
 _PUBLIC = {
+    "CleanResult": "api.clean",
     "InputError": "errors",
+    "Reading": "tables",
+    "clean": "api.clean",
+    "open_run": "api.clean",
     "show_progress": "progress",
 }
+_NAMESPACES = {"graph": "api.graph"}
 
-__all__ = list(_PUBLIC)
+__all__ = [*_PUBLIC, *_NAMESPACES]
 
 
 def __getattr__(name: str) -> object:
+    if name in _NAMESPACES:
+        return import_module(f"labelmend.{_NAMESPACES[name]}")
     if name not in _PUBLIC:
         raise AttributeError(f"module 'labelmend' has no attribute '{name}'")
     return getattr(import_module(f"labelmend.{_PUBLIC[name]}"), name)

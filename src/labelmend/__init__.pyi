@@ -1,5 +1,10 @@
 # What type checkers and editors see of the names that __init__.py loads on first use.
+from labelmend.api import graph as graph
+from labelmend.api.clean import CleanResult as CleanResult
+from labelmend.api.clean import clean as clean
+from labelmend.api.clean import open_run as open_run
 from labelmend.errors import InputError as InputError
 from labelmend.progress import show_progress as show_progress
+from labelmend.tables import Reading as Reading
 
 __version__: str

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
+from labelmend.cli import clean, diffusion, experiments, graph, review, train, weak
 from labelmend.cli.options import say
 from labelmend.errors import InputError
 from labelmend.progress import show_progress
@@ -21,11 +22,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-
-
-@app.callback()
-def _commands() -> None:
-    pass
+for command in (clean.clean, review.review, clean.decide, train.train, train.predict, weak.weak):
+    app.command()(command)
+for command in (experiments.corrupt, experiments.evaluate, train.compare):
+    app.command()(command)
+app.add_typer(graph.app, name="graph")
+app.add_typer(diffusion.app, name="diffusion")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

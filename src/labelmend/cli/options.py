@@ -16,6 +16,18 @@ Text = Annotated[list[str] | None, Option("--text", metavar="COL", help="A colum
 Feature = Annotated[list[str] | None, Option("--feature", metavar="COL", help="A feature column; may repeat.")]
 Ignore = Annotated[list[str] | None, Option("--ignore", metavar="COL", help="A column to leave out; may repeat.")]
 Id = Annotated[str | None, Option("--id", metavar="COL", help="The column that identifies a row.")]
+Labels = Annotated[
+    list[str] | None, Option("--label", metavar="COL", help="The labels; repeat it for several sources.")
+]
+Votes = Annotated[str | None, Option("--votes", metavar="FILE", help="Labels in the long form: id, source, label.")]
+Group = Annotated[str | None, Option("--group", metavar="COL", help="Rows of one group never vouch for each other.")]
+Trusted = Annotated[str | None, Option("--trusted", metavar="COL", help="Checked labels; empty elsewhere.")]
+Holdout = Annotated[
+    str | None, Option("--holdout", metavar="COL", help="Marks test rows: never learned from or fixed.")
+]
+Graph = Annotated[str | None, Option("--graph", metavar="FOLDER", help="A knowledge graph, as further evidence.")]
+Encoder = Annotated[str | None, Option("--encoder", metavar="NAME", help="A sentence encoder's name or folder.")]
+Run = Annotated[str, Argument(help="A folder made by 'labelmend clean'.")]
 
 Sheet = Annotated[str | None, Option("--sheet", metavar="NAME", help="The sheet of a workbook to read.")]
 NoHeader = Annotated[bool, Option("--no-header", help="The file has no header; name columns by number, from 1.")]

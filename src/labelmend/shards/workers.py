@@ -27,7 +27,7 @@ class Workers:
 
     count: int
     submit: Callable[..., Any]
-    share: Callable[[Any], Any] = _unchanged
+    remote: bool = False
 
     def map(self, function: Callable[..., R], items: Iterable[Any], *shared: Any, title: str) -> Iterator[R]:
         """Yield `function(item, *shared)` for each item, in order, so that a reduction never depends on timing.
@@ -37,15 +37,29 @@ class Workers:
         total = len(items) if isinstance(items, Sized) else None
         return track(self._results(function, items, shared), title, total)
 
+    def call(self, function: Callable[..., R], *arguments: Any) -> R:
+        """Run one task on a worker."""
+        return self.submit(function, *arguments).result()
+
+    def keep(self, function: Callable[..., R], *arguments: Any) -> R:
+        """Run one task and leave its result with the workers. Use what is returned only as an argument to tasks."""
+        task = self.submit(function, *arguments)
+        return task if self.remote else task.result()
+
     def _results(self, function: Callable[..., R], items: Iterable[Any], shared: tuple[Any, ...]) -> Iterator[R]:
-        handles = [self.share(value) for value in shared]
+        # Shared values are tasks and not scattered data, which would be lost with a killed worker.
+        handles = [self.keep(_unchanged, value) for value in shared] if self.remote else shared
         pending: deque[Any] = deque()
-        for item in items:
-            pending.append(self.submit(function, item, *handles))
-            if len(pending) >= TASKS_AHEAD * self.count:
+        try:
+            for item in items:
+                pending.append(self.submit(function, item, *handles))
+                if len(pending) >= TASKS_AHEAD * self.count:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        finally:
+            for task in pending:
+                task.cancel()
 
 
 @contextmanager
@@ -82,9 +96,8 @@ def _dask_workers(scheduler: Any) -> Iterator[Workers]:
         return client.submit(function, *arguments, pure=False)
 
     try:
-        # Shared values are tasks and not scattered data, which would be lost with a killed worker.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "2GB"}):
-            yield Workers(max(sum(client.nthreads().values()), 1), submit, lambda value: submit(_unchanged, value))
+            yield Workers(max(sum(client.nthreads().values()), 1), submit, remote=True)
     finally:
         if owned:
             client.close()

@@ -3,12 +3,14 @@
 from labelmend.store.folders import (
     Location,
     check_target,
+    copy,
     locate,
     new_file,
     new_folder,
     open_folder,
     read_json,
     remove,
+    scratch_folder,
     write_json,
 )
 from labelmend.store.objects import load, save, stored
@@ -16,6 +18,7 @@ from labelmend.store.objects import load, save, stored
 __all__ = [
     "Location",
     "check_target",
+    "copy",
     "load",
     "locate",
     "new_file",
@@ -24,6 +27,7 @@ __all__ = [
     "read_json",
     "remove",
     "save",
+    "scratch_folder",
     "stored",
     "write_json",
 ]

@@ -1,7 +1,9 @@
 """Write under a hidden name, then rename: a reader never sees half of anything."""
 
+import hashlib
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -25,7 +27,10 @@ def locate(place: Location) -> Path:
         from upath import UPath
     except ImportError:
         raise InputError(f"{place} is a URL: install labelmend's 'dask' extra to read and write those") from None
-    return cast(Path, UPath(place))
+    try:
+        return cast(Path, UPath(place))
+    except (ImportError, ValueError) as error:
+        raise InputError(f"{place} cannot be reached ({error}): install its fsspec package, or give a path") from None
 
 
 def read_json(path: Path) -> Any:
@@ -46,6 +51,17 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
 
 
+def copy(source: Path, target: Path) -> None:
+    """Copy a file or a whole folder."""
+    if source.is_dir():
+        target.mkdir(exist_ok=True)
+        for child in source.iterdir():
+            copy(child, target / child.name)
+    else:
+        with source.open("rb") as original, target.open("wb") as file:
+            shutil.copyfileobj(original, file)
+
+
 def _move(source: Path, target: Path) -> None:
     if hasattr(source, "fs"):
         source.fs.mv(source.path, target.path, recursive=True)  # type: ignore[attr-defined]
@@ -53,10 +69,39 @@ def _move(source: Path, target: Path) -> None:
         source.replace(target)
 
 
-def _hidden_twin(target: Path) -> Path:
+def _hidden_twin(target: Path, state: str = "partial") -> Path:
     """A fresh name beside `target` that ends as it does, since writers choose a format by the ending."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    return target.with_name(f".partial-{uuid.uuid4().hex[:8]}-{target.name}")
+    return target.with_name(f".{state}-{uuid.uuid4().hex[:8]}-{target.name}")
+
+
+def _siblings(target: Path, state: str) -> list[Path]:
+    twin = re.compile(rf"\.{state}-[0-9a-f]{{8}}-{re.escape(target.name)}")
+    return [path for path in target.parent.iterdir() if twin.fullmatch(path.name)]
+
+
+@contextmanager
+def scratch_folder(target: Path, job: str | None) -> Iterator[Path]:
+    """Yield a hidden folder beside `target`, for work in progress, and remove it at the end.
+
+    `job` describes the input and the options. If it is given, an interrupted job's folder stays, and the same job
+    finds it again; any other job removes it.
+    """
+    target = target.absolute()
+    folder = _hidden_twin(target, "scratch")
+    if job is not None:
+        folder = target.with_name(f".scratch-{hashlib.sha256(job.encode()).hexdigest()[:8]}-{target.name}")
+    for other in _siblings(target, "scratch"):
+        if other.name != folder.name:
+            remove(other)
+    folder.mkdir(exist_ok=True)
+    try:
+        yield folder
+    except BaseException as error:
+        if job is None or isinstance(error, InputError):
+            remove(folder)
+        raise
+    remove(folder)
 
 
 def check_target(target: Path, kind: str, *, overwrite: bool) -> None:
@@ -90,7 +135,9 @@ def new_folder(target: Location, kind: str, *, overwrite: bool = False) -> Itera
     """Yield a folder to fill, which becomes `target`, marked with its kind and format, if the block ends well."""
     final = locate(target).absolute()
     check_target(locate(target), kind, overwrite=overwrite)
-    draft, old = _hidden_twin(final), _hidden_twin(final)
+    draft, old = _hidden_twin(final), _hidden_twin(final, "replaced")
+    for abandoned in _siblings(final, "partial"):
+        remove(abandoned)
     draft.mkdir()
     try:
         yield draft

@@ -12,7 +12,7 @@ from labelmend.errors import InputError
 from labelmend.store import stored
 from labelmend.tables.values import as_text
 
-MAX_CLASSES = 10_000
+MAX_CLASSES = 5_000
 CONTINUOUS_VALUES = 20  # more distinct fractions than this, most of them seen once or twice, are a measurement
 
 _WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]0$")

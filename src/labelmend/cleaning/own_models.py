@@ -1,0 +1,2 @@
+def arrange(data, label, extras, classes):
+    return data, label, extras

@@ -1,0 +1,94 @@
+"""The passes of a run, in order. Each leaves its work in the scratch folder, so an interrupted run can resume."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+import polars as pl
+
+from labelmend import store
+from labelmend.cleaning import auto, polish
+from labelmend.cleaning.buckets import Buckets, Rows
+from labelmend.cleaning.decisions import COLUMNS
+from labelmend.cleaning.plan import Plan
+from labelmend.cleaning.run import VERDICTS, Run, Settings
+from labelmend.cleaning.summary import Summary, describe
+from labelmend.cleaning.tallies import total, vote_counts
+from labelmend.shards import Workers
+from labelmend.shards.exchange import BLOCK_ROWS, Blocks, Exchange
+
+if TYPE_CHECKING:
+    from labelmend.knowledge import Graph
+
+LEARNED_FILE = "learned.npz"
+
+
+class Method(Protocol):
+    def judge(self, rows: Rows) -> pl.DataFrame:
+        """The verdicts on one bucket."""
+
+
+def learn(buckets: Buckets, graph: "Graph | None", workers: Workers) -> Method:
+    options, entities = buckets.plan.options, None
+    if graph is not None:
+        from labelmend.evidence.entities import Entities
+
+        entities = Entities.of(graph)
+    saved = buckets.plan.scratch / LEARNED_FILE
+    if saved.exists():
+        return store.load(saved)
+    method: Method
+    if options.method == "polish":
+        chosen = {name: value for name in ("alpha", "depth") if (value := getattr(options, name)) is not None}
+        method = polish.learn(buckets, entities, graph.weights(**chosen) if graph else None, workers)
+    else:
+        method = auto.learn(buckets, entities, workers)
+    if buckets.plan.resumable:
+        with store.new_file(saved) as draft:
+            store.save(method, draft)
+    return method
+
+
+def judge(buckets: Buckets, method: Method, folder: Path, workers: Workers, **notes: object) -> Run:
+    """Judge every row, and write the run into `folder`. `notes` go in its summary."""
+    plan = buckets.plan
+    verdicts = Blocks(folder / VERDICTS, plan.rows)
+    exchange = Exchange(plan.scratch / "verdicts", buckets.count, len(verdicts))
+    votes = pl.DataFrame(schema={"ballot": pl.Int32, "suggested": pl.Int32, "votes": pl.Int64})
+    for counts in workers.map(_judge_bucket, range(buckets.count), buckets, method, exchange, title="Checking labels"):
+        votes = total([votes, counts], ["ballot", "suggested"])
+    list(workers.map(_put_in_order, range(len(verdicts)), exchange, verdicts, title="Ordering"))
+    run = Run(folder, _settings(plan))
+    predictive = getattr(method, "predictive", None) if plan.features or plan.probabilities else None
+    description: Summary = describe(plan, votes, predictive=predictive) | notes
+    run.write(plan.table, description, workers)
+    return run
+
+
+def _judge_bucket(bucket: int, buckets: Buckets, method: Method, exchange: Exchange) -> pl.DataFrame:
+    saved = buckets.plan.scratch / f"votes-{bucket}.arrow"
+    if exchange.sent(bucket) and saved.exists():
+        return pl.read_ipc(saved.read_bytes())
+    rows = buckets.read(bucket)
+    verdicts = method.judge(rows) if len(rows) else pl.DataFrame(schema={"row": pl.Int64, "suggested": pl.Int32})
+    exchange.send(bucket, [(verdicts, verdicts["row"].to_numpy() // BLOCK_ROWS)])
+    counts = vote_counts(rows, verdicts)
+    with store.new_file(saved, overwrite=True) as draft, draft.open("wb") as file:
+        counts.write_ipc(file)
+    return counts
+
+
+def _put_in_order(block: int, exchange: Exchange, verdicts: Blocks) -> None:
+    verdicts.write(block, exchange.receive(block).sort("row").drop("row"))
+
+
+def _settings(plan: Plan) -> Settings:
+    return Settings(
+        options=plan.options,
+        classes=plan.classes,
+        columns=plan.columns,
+        key_columns=plan.key_columns,
+        shard_starts=plan.shard_starts,
+        cleaned="cleaned" + plan.table.suffix,
+        added=plan.table.free_names(COLUMNS),
+        like=next(iter(plan.options.label), plan.options.trusted),
+    )

@@ -1,0 +1,133 @@
+"""Settle what is to be done with a table, before any costly work."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from labelmend.cleaning.answers import NO_ANSWERS
+from labelmend.cleaning.ballots import VoteTable, number_ballots
+from labelmend.cleaning.options import Extras, Options
+from labelmend.cleaning.probabilities import Probabilities, probability_columns
+from labelmend.cleaning.survey import choose_features, survey
+from labelmend.errors import InputError
+from labelmend.features.columns import Column, content_keys, prepare
+from labelmend.features.encoders import Encoder
+from labelmend.noise.votes import Sources
+from labelmend.shards import Workers
+from labelmend.shards.exchange import Blocks
+from labelmend.tables import Classes, Table, open_table
+
+MIN_ROWS = 10
+RESUMABLE_ROWS = 500_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    table: Table
+    options: Options
+    scratch: Path
+    shard_starts: list[int]  # and, last, the number of rows
+    classes: Classes
+    sizes: np.ndarray  # the votes for each class
+    sources: Sources
+    columns: list[Column]  # the table's own feature columns
+    unused: dict[str, str]  # columns that were not made features, and why
+    row_cells: float  # characters and numbers in a typical row
+    answers: pl.DataFrame  # from review: `row`, `label`, `random`
+    votes: Blocks | None
+    stray_votes: int
+    probabilities: Probabilities | None
+    encoder: Encoder | None
+
+    @property
+    def rows(self) -> int:
+        return self.shard_starts[-1]
+
+    @property
+    def resumable(self) -> bool:
+        """Whether the job is long enough for what was learned to be worth saving."""
+        return self.rows >= RESUMABLE_ROWS
+
+    @property
+    def features(self) -> list[Column]:
+        """The feature columns, and the encoder's vectors."""
+        return self.encoder.with_vectors(self.columns) if self.encoder else self.columns
+
+    def encoded(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return self.encoder.add_vectors(rows, self.columns) if self.encoder else rows
+
+    @property
+    def key_columns(self) -> list[Column]:
+        """The columns whose content identifies a row. With no features, its id does; with no id either, its place."""
+        return self.columns or [Column(name, "category") for name in filter(None, [self.options.id])]
+
+    def keys(self, batch: pl.DataFrame, features: pl.DataFrame, rows: np.ndarray) -> np.ndarray:
+        if not self.key_columns:
+            return content_keys(pl.Series(rows).cast(pl.String).to_frame())
+        return content_keys(features if self.columns else prepare(batch, self.key_columns))
+
+
+def make_plan(
+    table: Table, options: Options, extras: Extras, workers: Workers, scratch: Path, answers: pl.DataFrame = NO_ANSWERS
+) -> Plan:
+    options = options.spelled_as(table)
+    votes = _vote_table(options, extras)
+    skip = probability_columns(table, extras.probabilities)
+    found = survey(table, options, skip, workers)
+    spoken = workers.call(VoteTable.spoken, votes) if votes else {name: found.counts[name] for name in options.label}
+    given = sum(spoken.values(), Counter[str]())
+    checked = found.counts.get(options.trusted or "", Counter()) + Counter(answers["label"])
+    name = votes.label if votes else options.label[0]
+    # The noisy labels' spellings come first, whatever the trusted rows use.
+    classes = Classes.from_counts(Counter(dict.fromkeys(checked, 0) | given) if given else Counter(), name)
+    if found.rows < MIN_ROWS:
+        raise InputError(f"{table.name} has {found.rows} rows: labelmend needs {MIN_ROWS} or more to learn from")
+    sources = number_ballots(spoken, classes)
+    columns, unused = choose_features(table, options, skip, found)
+    own = extras.probabilities is not None or extras.estimator is not None
+    if not columns and not own and len(sources.names) == 1:
+        reasons = "".join(f"; '{name}': {reason}" for name, reason in unused.items())
+        raise InputError(f"{table.name} has no column to learn from{reasons}. Name one with --text or --feature")
+    if (options.encoder or extras.graph is not None) and not any(column.role == "text" for column in columns):
+        raise InputError(f"{'--encoder' if options.encoder else '--graph'} reads text: name a column with --text")
+    strays = 0
+    if votes and options.id:
+        strays = workers.call(VoteTable.align, votes, table, options.id, sources, classes, scratch / "votes")
+    sample = prepare(found.sample, columns, table.decimal)
+    encoder = Encoder.open(options.encoder) if options.encoder else None
+    row_cells = sum(
+        sample[c.name].str.len_chars().fill_null(0).to_numpy().mean() if c.role == "text" else c.width for c in columns
+    )
+    return Plan(
+        table=table,
+        options=options,
+        scratch=scratch,
+        shard_starts=[0, *accumulate(found.shard_rows)],
+        classes=classes,
+        sizes=np.bincount(classes.encode(pl.Series(list(given))), list(given.values()), len(classes)),
+        sources=sources,
+        columns=columns,
+        unused=unused,
+        row_cells=row_cells + (encoder.width if encoder else 0) + own * len(classes),
+        answers=answers,
+        votes=Blocks(scratch / "votes", found.rows) if votes else None,
+        stray_votes=strays,
+        probabilities=Probabilities(Blocks(scratch / "probabilities", found.rows), classes) if own else None,
+        encoder=encoder,
+    )
+
+
+def _vote_table(options: Options, extras: Extras) -> VoteTable | None:
+    if bool(options.label) == (extras.votes is not None):
+        raise InputError("give the labels one way: name their column with --label, or a table of them with --votes")
+    if extras.votes is None:
+        return None
+    if options.id is None:
+        raise InputError("--votes needs --id, the column that the votes and the data share")
+    names = [options.id, "source", "label"]
+    table = open_table(extras.votes, expect=names)
+    return VoteTable(table, *map(table.column, names))

@@ -1,0 +1,160 @@
+"""A run's `summary.json`, and its short form for the terminal."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from labelmend.cleaning.decisions import ACTIONS
+from labelmend.cleaning.plan import Plan
+from labelmend.cleaning.tallies import Tally
+from labelmend.tables import Classes
+
+Summary = dict[str, Any]
+
+CONFUSIONS_KEPT, SOURCE_CONFUSIONS_KEPT = 2_000, 5
+Z_95 = 1.96
+SHOWN = 3
+
+
+def describe(plan: Plan, votes: pl.DataFrame, *, predictive: bool | None) -> Summary:
+    """The part of the summary that does not depend on the threshold."""
+    options = plan.options
+    jobs = {
+        getattr(options, job): job for job in ("id", "group", "trusted", "holdout") if getattr(options, job) is not None
+    }
+    return {
+        "method": options.method,
+        "seed": options.seed,
+        "rows": plan.rows,
+        "columns": dict.fromkeys(options.label, "label") | jobs | {column.name: column.role for column in plan.columns},
+        "unused_columns": plan.unused,
+        "merged_spellings": plan.classes.merged,
+        "features_predict_labels": predictive,
+        "sources": _sources(plan, votes),
+        "stray_votes": plan.stray_votes,
+    }
+
+
+def _sources(plan: Plan, votes: pl.DataFrame) -> list[Summary]:
+    sources, names = plan.sources, plan.classes.names
+    ballots = votes["ballot"].to_numpy()
+    votes = votes.with_columns(source=sources.source[ballots], said=sources.label[ballots])
+    described = []
+    for (source,), own in votes.sort(
+        "source", "votes", "ballot", "suggested", descending=[False, True, False, False]
+    ).group_by("source", maintain_order=True):
+        errors, cast = own.filter(pl.col("said") != pl.col("suggested")), int(own["votes"].sum())
+        confusions = errors.select("said", "suggested", "votes").head(SOURCE_CONFUSIONS_KEPT).iter_rows()
+        described.append(
+            {
+                "name": sources.names[source],
+                "votes": cast,
+                "coverage": min(cast / plan.rows, 1.0),
+                "accuracy": 1 - errors["votes"].sum() / cast,
+                "confusions": [{"given": names[a], "suggested": names[b], "rows": rows} for a, b, rows in confusions],
+            }
+        )
+    return described
+
+
+def outcome(tally: Tally, classes: Classes, min_confidence: float) -> Summary:
+    """The part that does."""
+    action, given, suggested = pl.col("action"), pl.col("given"), pl.col("suggested")
+    sizes, wrong = (tally.by_class("given", len(classes), value) for value in ("rows", "wrong"))
+    fixed, doubted = (tally.by_class("given", len(classes), "rows", action == name) for name in ("fix", "review"))
+    moves = tally.cells.filter(given >= 0, given != suggested).group_by("given", "suggested").agg(pl.col("rows").sum())
+    moves = moves.sort("rows", "given", "suggested", descending=[True, False, False]).head(CONFUSIONS_KEPT)
+    return {
+        "min_confidence": min_confidence,
+        "noise": _noise(tally, float(wrong.sum() / sizes.sum())),
+        "actions": {name: tally.count(action == name) for name in ACTIONS},
+        "blank_rows": tally.count(pl.col("blank")),
+        "holdout_rows": tally.count(pl.col("hold") == "holdout"),
+        "misfit_rows": tally.count(pl.col("hold") == "misfit", action == "review"),
+        "near_copies": tally.count(pl.col("near_copy")),
+        "classes": [
+            {
+                "name": name,
+                "rows": int(size),
+                "noise": float(bad / size) if size else None,
+                "fix": int(a),
+                "review": int(b),
+            }
+            for name, size, bad, a, b in zip(classes.names, sizes, wrong, fixed, doubted, strict=True)
+        ],
+        "confusions": [
+            {"given": classes.names[a], "suggested": classes.names[b], "rows": rows} for a, b, rows in moves.iter_rows()
+        ],
+    }
+
+
+def _noise(tally: Tally, estimate: float) -> Summary:
+    """A model cannot see errors that it has learned, so only a random sample gives an upper end."""
+    sampled = pl.col("sampled") & (pl.col("given") >= 0)
+    size, wrong = tally.count(sampled), tally.count(sampled, pl.col("given") != pl.col("suggested"))
+    interval = None
+    if size:  # Wilson's
+        centre = (wrong + Z_95**2 / 2) / (size + Z_95**2)
+        margin = Z_95 * float(np.sqrt(wrong * (size - wrong) / size + Z_95**2 / 4)) / (size + Z_95**2)
+        interval = [max(centre - margin, 0.0), min(centre + margin, 1.0)]
+        estimate = min(max(estimate, interval[0]), interval[1])
+    return {
+        "estimate": estimate,
+        "is_floor": not tally.count(pl.col("action") == "trusted"),
+        "interval": interval,
+        "sampled_rows": size,
+    }
+
+
+def noise_in_words(summary: Summary) -> str:
+    noise = summary["noise"]
+    if noise["interval"]:
+        low, high = noise["interval"]
+        return f"{noise['estimate']:.1%} (95% interval {low:.1%} to {high:.1%}, from {noise['sampled_rows']:,} random rows)"
+    if noise["is_floor"]:
+        return f"at least {noise['estimate']:.1%} (a floor: errors that follow a pattern show only in checked rows)"
+    return f"about {noise['estimate']:.1%} (no interval, as the checked rows are not known to be a random sample)"
+
+
+def remarks(summary: Summary) -> list[str]:
+    """What the user should know about the input."""
+    merged = [f"{', '.join(map(repr, others))} as {name!r}" for name, others in summary["merged_spellings"].items()]
+    unused = [f"{name} ({reason})" for name, reason in summary["unused_columns"].items()]
+    blind = summary["features_predict_labels"] is False
+    alone = len(summary["sources"]) == 1
+    lines = [
+        unused and f"Not used: {_listed(unused, 10)}. Name a column with --feature to use it anyway.",
+        merged and f"Read as one class: {_listed(merged)}.",
+        blind and "The features do not predict the labels" + (", so nothing was fixed." if alone else "."),
+        summary["blank_rows"] and f"Rows with no text or features: {summary['blank_rows']:,}.",
+        summary["misfit_rows"] and f"Rows that fit no class: {summary['misfit_rows']:,}.",
+        summary["stray_votes"] and f"Votes for an id that is not in the data, left out: {summary['stray_votes']:,}.",
+        summary.get("stray_answers")
+        and f"Answers whose row is no longer in the data, kept aside: {summary['stray_answers']:,}.",
+    ]
+    return [line for line in lines if isinstance(line, str)]
+
+
+def in_words(summary: Summary) -> list[str]:
+    roles: dict[str, list[str]] = {}
+    for name, role in summary["columns"].items():
+        roles.setdefault(role, []).append(name)
+    actions, verbs = summary["actions"], {"fix": "fixed", "review": "to review", "fill": "filled", "trusted": "trusted"}
+    confusions = [f"{c['given']} -> {c['suggested']} ({c['rows']:,})" for c in summary["confusions"][:SHOWN]]
+    sources = [f"{s['name']} ({s['accuracy']:.0%} right, on {s['coverage']:.0%} of rows)" for s in summary["sources"]]
+    lines = {
+        "Rows": f"{summary['rows']:,} in {len(summary['classes']):,} classes",
+        "Columns": "; ".join(f"{role}: {_listed(names, 8)}" for role, names in roles.items()),
+        "Sources": _listed(sources) if sources[1:] else "",
+        "Wrong labels": noise_in_words(summary),
+        "Result": ", ".join(
+            f"{actions[a]:,} {verb}" for a, verb in verbs.items() if actions[a] or a in ("fix", "review")
+        ),
+        "Most confused": ", ".join(confusions),
+    }
+    return [f"{name + ':':15}{text}" for name, text in lines.items() if text] + remarks(summary)
+
+
+def _listed(items: list[str], most: int = SHOWN) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if items[most:] else "")

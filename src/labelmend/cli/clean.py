@@ -1,0 +1,89 @@
+"""`labelmend clean` and `labelmend decide`"""
+
+import shlex
+from typing import Annotated
+
+from typer import Option
+
+import labelmend
+from labelmend.cli import options as shared
+from labelmend.cli.options import say
+
+_CONFIDENCE = Option("--min-confidence", metavar="P", help="How sure a fix must be; at 1, only suggest.")
+
+
+def clean(
+    data: shared.Data,
+    output: shared.OutputFolder,
+    label: shared.Labels = None,
+    votes: shared.Votes = None,
+    text: shared.Text = None,
+    feature: shared.Feature = None,
+    ignore: shared.Ignore = None,
+    id: shared.Id = None,
+    group: shared.Group = None,
+    trusted: shared.Trusted = None,
+    trusted_random: Annotated[bool, Option("--trusted-random", help="The trusted rows are a random sample.")] = False,
+    holdout: shared.Holdout = None,
+    graph: shared.Graph = None,
+    encoder: shared.Encoder = None,
+    probabilities: Annotated[
+        str | None, Option(metavar="FILE", help="Your model's out-of-sample probabilities, a column for each class.")
+    ] = None,
+    probability: Annotated[
+        list[str] | None, Option(metavar="COL", help="Such a column of DATA, as 'cat' or 'p_cat'; may repeat.")
+    ] = None,
+    builtin: Annotated[bool, Option(help="Use labelmend's own models beside your probabilities.")] = True,
+    min_confidence: Annotated[float | None, _CONFIDENCE] = None,
+    method: Annotated[str, Option(metavar="auto|polish", help="'polish' is the algorithm of Guo et al.")] = "auto",
+    alpha: Annotated[float | None, Option(metavar="A", help="For polish: how much the graph's weights count.")] = None,
+    depth: Annotated[int | None, Option(metavar="N", help="For polish: the steps that the weights reach.")] = None,
+    sheet: shared.Sheet = None,
+    no_header: shared.NoHeader = False,
+    encoding: shared.Encoding = None,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    scheduler: shared.Scheduler = None,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Find and correct wrong labels."""
+    from labelmend.cleaning.options import MIN_CONFIDENCE
+
+    if probabilities and probability:
+        raise labelmend.InputError("give the probabilities one way: with --probabilities or with --probability")
+    result = labelmend.clean(
+        data,
+        label=label,
+        votes=votes,
+        text=text,
+        feature=feature,
+        ignore=ignore,
+        id=id,
+        group=group,
+        trusted=trusted,
+        trusted_random=trusted_random,
+        holdout=holdout,
+        graph=graph,
+        encoder=encoder,
+        probabilities=probabilities or probability,
+        builtin=builtin,
+        method=method,
+        min_confidence=MIN_CONFIDENCE if min_confidence is None else min_confidence,
+        alpha=alpha,
+        depth=depth,
+        seed=seed,
+        reading=labelmend.Reading(sheet=sheet, header=not no_header, encoding=encoding),
+        output=output,
+        overwrite=overwrite,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    say(
+        repr(result),
+        f"Wrote {output}. Open its report.html, then check rows with: labelmend review {shlex.quote(output)}",
+    )
+
+
+def decide(run: shared.Run, min_confidence: Annotated[float, _CONFIDENCE]) -> None:
+    """Make a finished run's fixes bolder or more cautious."""
+    say(repr(labelmend.open_run(run).decide(min_confidence)))

@@ -1,0 +1,5 @@
+"""`labelmend weak`"""
+
+
+def weak() -> None:
+    """Label rows by emoticons, a sentiment dictionary or rules."""

@@ -1,0 +1,1 @@
+"""Out-of-fold views of each row."""

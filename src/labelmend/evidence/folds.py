@@ -1,0 +1,128 @@
+"""Folds in which copies and near-copies of a row stay together, so that they cannot vouch for each other.
+
+Rows are compared by MinHash. In key order, a row joins an earlier *leader* that it is close to, or becomes a
+leader. Only leaders attract, so likeness never chains, and no step looks at all pairs.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from labelmend.compiled import kernel
+from labelmend.features.grams import Grams, mix
+from labelmend.features.matrices import Matrices
+from labelmend.store import stored
+
+HASHES, BANDS = 32, 6
+BAND_HASHES = 5
+AGREEING = 27  # hashes, for two rows to be near-copies: a Jaccard similarity of about 0.85
+MAX_FOLLOWERS = 100  # a larger crowd is a pattern to learn, not a copy
+STEPS_A_DEVIATION = 16  # numbers are the same if they fall in the same step
+
+_MULTIPLIERS = np.random.default_rng(0).integers(1, 2**32, HASHES, np.uint32) | np.uint32(1)
+_NOTHING = np.iinfo(np.uint32).max
+
+
+def signatures(rows: int, found: Sequence[Grams], matrices: Matrices | None = None) -> np.ndarray:
+    """Rows by hashes, over each row's grams, its rounded numbers, and the signs of its vectors."""
+    least = np.full((rows, HASHES), _NOTHING, np.uint32)
+    for part in found:
+        _lower(part.starts, part.slots, _MULTIPLIERS, least)
+    if matrices:
+        steps = [] if matrices.numbers is None else [np.round(matrices.numbers * STEPS_A_DEVIATION)]
+        for values in steps + [np.sign(part) for part in matrices.vectors if not found]:
+            tokens = values.astype(np.int32) * 65_599 + np.arange(values.shape[1], dtype=np.int32)
+            starts = np.concatenate([[0], np.cumsum(np.count_nonzero(values, axis=1))])
+            _lower(starts, tokens[values != 0], _MULTIPLIERS, least)
+    return least.astype(np.uint16)
+
+
+@stored("twins")
+@dataclass(frozen=True)
+class Twins:
+    """The leaders among a sample of rows."""
+
+    keys: np.ndarray
+    signatures: np.ndarray
+    bands: np.ndarray  # bands by slots: the leader whose hashes fall there, plus one
+
+    @classmethod
+    def fit(cls, keys: np.ndarray, signatures: np.ndarray) -> "Twins":
+        twins = cls(keys, signatures, np.zeros((BANDS, 2 << len(keys).bit_length()), np.int32))
+        _elect(keys, signatures, twins.bands, np.zeros(len(keys), np.int32))
+        return twins
+
+    def leaders(self, keys: np.ndarray, signatures: np.ndarray) -> np.ndarray:
+        """For each row, the key of the leader that it is a near-copy of, or else its own."""
+        leaders = keys.copy()
+        _follow(signatures, self.keys, self.signatures, self.bands, leaders)
+        return leaders
+
+
+def fold_of(keys: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    mixed = (keys ^ np.uint64(seed * 0x9E3779B97F4A7C15 % 2**64)) * np.uint64(0xD1342543DE82EF95)
+    return ((mixed >> np.uint64(32)) % np.uint64(folds)).astype(np.int8)
+
+
+@kernel
+def _lower(starts: np.ndarray, tokens: np.ndarray, multipliers: np.ndarray, least: np.ndarray) -> None:
+    lows = np.empty(HASHES, np.uint32)
+    for row in range(len(least)):
+        for at in range(HASHES):
+            lows[at] = least[row, at]
+        for token in tokens[starts[row] : starts[row + 1]]:
+            scrambled = np.uint32(mix(np.uint64(1), token))
+            for at in range(HASHES):
+                lows[at] = min(lows[at], np.uint32(scrambled * multipliers[at]))
+        for at in range(HASHES):
+            least[row, at] = lows[at]
+
+
+@kernel
+def _slot(signature: np.ndarray, band: int, slots: int) -> int:
+    state = np.uint64(1)
+    for at in range(band * BAND_HASHES, (band + 1) * BAND_HASHES):
+        state = mix(state, signature[at])
+    return np.int64(state >> np.uint64(32)) & (slots - 1)
+
+
+@kernel
+def _leader(signature: np.ndarray, signatures: np.ndarray, bands: np.ndarray) -> int:
+    """The earliest leader that is close enough, or -1."""
+    earliest = -1
+    for band in range(BANDS):
+        other = bands[band, _slot(signature, band, bands.shape[1])] - 1
+        if other >= 0 and (earliest < 0 or other < earliest):
+            agreeing = 0
+            for at in range(HASHES):
+                agreeing += signature[at] == signatures[other, at]
+            if agreeing >= AGREEING:
+                earliest = other
+    return earliest
+
+
+@kernel
+def _elect(keys: np.ndarray, signatures: np.ndarray, bands: np.ndarray, followers: np.ndarray) -> None:
+    for row in range(len(signatures)):
+        leader = _leader(signatures[row], signatures, bands)
+        if leader >= 0:
+            followers[leader] += keys[row] != keys[row - 1]
+            continue
+        for band in range(BANDS):
+            slot = _slot(signatures[row], band, bands.shape[1])
+            bands[band, slot] = bands[band, slot] or row + 1
+    for band in range(BANDS):
+        for slot in range(bands.shape[1]):
+            if bands[band, slot] and followers[bands[band, slot] - 1] > MAX_FOLLOWERS:
+                bands[band, slot] = 0
+
+
+@kernel
+def _follow(
+    signatures: np.ndarray, known_keys: np.ndarray, known: np.ndarray, bands: np.ndarray, leaders: np.ndarray
+) -> None:
+    for row in range(len(signatures)):
+        leader = _leader(signatures[row], known, bands)
+        if leader >= 0:
+            leaders[row] = known_keys[leader]

@@ -1,0 +1,221 @@
+"""From prepared columns to the matrices that learners read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from labelmend.compiled import kernel
+from labelmend.features.columns import Column, content_keys
+from labelmend.features.folding import characters
+from labelmend.features.grams import FAMILY_MASK, OTHER, SLOTS, Grams, grams
+from labelmend.store import stored
+
+FAMILY_WEIGHTS = np.array([1.0, 0.8, 0.4, 1.0], np.float32)  # tokens, pairs, word pieces, other
+MAX_VOCABULARY = 500_000
+LEVELS = 24  # of a category that get a dense column each; the rest are read as words are
+KNOTS = 33  # quantiles that describe a number's distribution
+MAX_DEVIATIONS = 4.0
+
+
+def occurrences(
+    rows: pl.DataFrame, columns: Sequence[Column], *, pieces: bool = True, spans: bool = False
+) -> list[Grams]:
+    """The grams of each text column, and each category's value as one gram."""
+    found = []
+    for salt, column in enumerate(columns):
+        if column.role == "text":
+            found.append(grams(characters(rows[column.name]), salt=salt, pieces=pieces, spans=spans))
+        elif column.role == "category":
+            slots = (content_keys(rows.select(column.name), salt) % SLOTS).astype(np.int32) | OTHER
+            found.append(Grams(np.arange(len(rows) + 1), slots, np.empty((0, 2), np.int32)))
+    return found
+
+
+@stored("vocabulary")
+@dataclass(frozen=True)
+class Vocabulary:
+    """The grams that occur more than once, as columns of a sparse matrix."""
+
+    slots: np.ndarray
+
+    @classmethod
+    def fit(cls, found: Sequence[Grams]) -> "Vocabulary":
+        counts = np.zeros(SLOTS, np.int32)
+        for part in found:
+            _tally(part.slots, counts)
+        slots = np.flatnonzero(counts > 1).astype(np.int32)
+        # The commonest first: the weights that are used most then share the processor's cache.
+        return cls(slots[np.argsort(-counts[slots], kind="stable")[:MAX_VOCABULARY]])
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """For each slot, its column plus one; 0 for a gram that is not in the vocabulary."""
+        positions = np.zeros(SLOTS, np.int32)
+        positions[self.slots] = np.arange(1, len(self.slots) + 1)
+        return positions
+
+    def counts(self, found: Sequence[Grams]) -> sparse.csr_array:
+        """How often each row holds each gram."""
+        parts = []
+        for starts, slots, _ in found:
+            arrays = np.empty(len(slots), np.float32), np.empty(len(slots), np.int32), np.empty(len(starts), np.int32)
+            size = _count(starts, slots, self.positions, np.full(len(self.slots), -1, np.int32), *arrays)
+            shape = len(starts) - 1, len(self.slots)
+            parts.append(sparse.csr_array((arrays[0][:size], arrays[1][:size], arrays[2]), shape=shape))
+        return sum(parts[1:], parts[0])
+
+    def weigh(self, found: Sequence[Grams]) -> sparse.csr_array:
+        """Damped counts, weighted by family, in rows of length one."""
+        matrix = self.counts(found)
+        _weigh(matrix.indptr, matrix.indices, matrix.data, FAMILY_WEIGHTS[self.slots & FAMILY_MASK])
+        return matrix
+
+
+@stored("scale")
+@dataclass(frozen=True)
+class Scale:
+    """Spreads a number evenly around zero: halfway between its standard score and its rank, so outliers are tame."""
+
+    knots: np.ndarray
+    values: np.ndarray
+    flags_missing: bool
+
+    @classmethod
+    def fit(cls, cells: pl.Series) -> "Scale":
+        known = np.sort(cells.drop_nulls().to_numpy()).astype(np.float64)
+        if not len(known):
+            return cls(np.zeros(1), np.zeros(1), flags_missing=False)
+        knots = np.unique(known[np.linspace(0, len(known) - 1, KNOTS).astype(int)])
+        ranks = (np.searchsorted(known, knots) + np.searchsorted(known, knots, "right")) / (2 * len(known))
+        scores = np.clip((knots - known.mean()) / (known.std() or 1), -MAX_DEVIATIONS, MAX_DEVIATIONS)
+        return cls(knots, (scores + (ranks - 0.5) * 12**0.5) / 2, flags_missing=cells.has_nulls())
+
+    @property
+    def width(self) -> int:
+        return 1 + self.flags_missing
+
+    def transform(self, cells: pl.Series) -> list[np.ndarray]:
+        scaled = np.nan_to_num(np.interp(cells.to_numpy(), self.knots, self.values), copy=False)
+        return [scaled, cells.is_null().to_numpy()] if self.flags_missing else [scaled]
+
+
+@stored("levels")
+@dataclass(frozen=True)
+class Levels:
+    """One column for each common value of a category; being missing is a value."""
+
+    names: list[str]
+
+    @classmethod
+    def fit(cls, cells: pl.Series) -> "Levels":
+        counts = cells.fill_null("").alias("level").value_counts().filter(pl.col("count") > 1)
+        return cls(counts.sort("count", "level", descending=True)["level"].head(LEVELS).to_list())
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+    def transform(self, cells: pl.Series) -> list[np.ndarray]:
+        codes = cells.fill_null("").cast(pl.Enum(self.names), strict=False).to_physical().to_numpy()
+        return [codes == code for code in range(len(self.names))]
+
+
+@dataclass(frozen=True)
+class Matrices:
+    """The same rows in each form that a learner reads. A form that the columns do not give is left out."""
+
+    words: list[sparse.csr_array]
+    numbers: np.ndarray | None
+    vectors: list[np.ndarray]  # centred, and of length one
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Matrices":
+        numbers = None if self.numbers is None else self.numbers[rows]
+        return Matrices([part[rows] for part in self.words], numbers, [part[rows] for part in self.vectors])
+
+
+@stored("featurizer")
+@dataclass(frozen=True)
+class Featurizer:
+    """What turns prepared rows into matrices. It never sees a label."""
+
+    columns: list[Column]
+    vocabulary: Vocabulary | None
+    dense: dict[str, Scale | Levels]
+    centres: dict[str, np.ndarray]
+
+    @classmethod
+    def fit(cls, rows: pl.DataFrame, columns: list[Column], found: Sequence[Grams] | None = None) -> "Featurizer":
+        """`found` is the rows' `occurrences`, for a caller that has them already."""
+        dense: dict[str, Scale | Levels] = {}
+        centres, wordy = {}, False
+        for column in columns:
+            cells = rows[column.name]
+            if column.role == "number":
+                dense[column.name] = Scale.fit(cells)
+            elif column.role == "category":
+                dense[column.name] = Levels.fit(cells)
+            elif column.role == "vector":
+                centres[column.name] = np.nan_to_num(cells.to_numpy()).mean(axis=0)
+            wordy |= column.role == "text" or (column.role == "category" and cells.n_unique() > LEVELS)
+        return cls(columns, Vocabulary.fit(found or occurrences(rows, columns)) if wordy else None, dense, centres)
+
+    def transform(self, rows: pl.DataFrame, found: Sequence[Grams] | None = None) -> Matrices:
+        words = [self.vocabulary.weigh(found or occurrences(rows, self.columns))] if self.vocabulary else []
+        parts = [part for name, coder in self.dense.items() for part in coder.transform(rows[name])]
+        numbers = np.ascontiguousarray(np.array(parts, np.float32).T) if parts else None
+        vectors = [np.nan_to_num(rows[name].to_numpy() - centre) for name, centre in self.centres.items()]
+        return Matrices(words, numbers, [unit_rows(part) for part in vectors])
+
+
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return (vectors / np.where(lengths > 0, lengths, 1)).astype(np.float32, copy=False)
+
+
+@kernel
+def _tally(slots: np.ndarray, counts: np.ndarray) -> None:
+    for slot in slots:
+        counts[slot] += 1
+
+
+@kernel
+def _count(
+    starts: np.ndarray,
+    slots: np.ndarray,
+    positions: np.ndarray,
+    last_seen: np.ndarray,
+    data: np.ndarray,
+    indices: np.ndarray,
+    indptr: np.ndarray,
+) -> int:
+    for at in range(len(slots)):  # a loop of its own lets the processor overlap these cache misses
+        indices[at] = positions[slots[at]] - 1
+    size = 0
+    for row in range(len(starts) - 1):
+        indptr[row] = first = size
+        for at in range(starts[row], starts[row + 1]):
+            column = indices[at]
+            if column < 0:
+                continue
+            if last_seen[column] >= first:
+                data[last_seen[column]] += 1
+            else:
+                last_seen[column], indices[size], data[size] = size, column, 1
+                size += 1
+    indptr[-1] = size
+    return size
+
+
+@kernel
+def _weigh(indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, weights: np.ndarray) -> None:
+    for row in range(len(indptr) - 1):
+        squares = 0.0
+        for at in range(indptr[row], indptr[row + 1]):
+            data[at] = weights[indices[at]] * (1 + np.log(data[at]) if data[at] > 1 else 1)
+            squares += data[at] ** 2
+        for at in range(indptr[row], indptr[row + 1]):
+            data[at] /= np.sqrt(squares)

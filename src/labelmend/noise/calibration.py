@@ -1,0 +1,63 @@
+"""Move the posterior toward what the trusted rows show, as far as their number warrants."""
+
+import numpy as np
+
+from labelmend.noise.optimise import Prior, Values, maximise
+from labelmend.noise.posterior import Evidence, NoiseModel, feature_slopes, softmax, vote_slopes
+from labelmend.noise.votes import Labels, one_hot
+
+# How far each part may move: the spread of its prior.
+SHIFTS = {
+    "sharpness": 0.3,  # a factor on all the views
+    "weights": 0.3,
+    "bias": 0.7,
+    "trust": 0.4,  # a factor on all the votes
+    "source_trust": 0.3,
+    "right": 1.0,  # added where a vote names the class
+    "cells": 0.7,
+}
+
+
+def calibrate(model: NoiseModel, evidence: Evidence, labels: Labels) -> NoiseModel:
+    """Fit the trusted labels *given* their rows' votes and features, so it does not matter how they were chosen."""
+    known = np.flatnonzero((labels.trusted >= 0) & (labels.weights > 0))
+    if not len(known):
+        return model
+    basis, sources, classes = evidence.basis(), labels.sources, labels.sources.classes
+    evidence, labels = evidence[known], labels[known]
+    truth = (evidence.classes == labels.trusted[:, None]).T
+    right = np.arange(len(sources.label)), sources.label
+    believed = evidence.best(model.posterior(evidence, labels.votes))[0]
+    cells = (labels.votes.T @ (one_hot(labels.trusted, classes) + one_hot(believed, classes))).nonzero()
+    sizes = dict.fromkeys(SHIFTS, 1)
+    sizes |= {"weights": basis.shape[1], "bias": classes, "source_trust": len(sources.names), "cells": len(cells[0])}
+    priors = {
+        name: Prior(np.zeros(size), SHIFTS[name], len(known) / 10 / (size + 1) ** 0.5) for name, size in sizes.items()
+    }
+
+    def moved(values: Values) -> NoiseModel:
+        table = model.table * (1 + values["trust"] + values["source_trust"][sources.source, None])
+        table[right] += values["right"]
+        table[cells] += values["cells"]
+        weights = model.weights * (1 + values["sharpness"]) + basis @ values["weights"]
+        return NoiseModel(weights, model.bias + values["bias"], model.silence * (1 + values["trust"]), table)
+
+    def likelihood(values: Values) -> tuple[float, Values]:
+        noise = moved(values)
+        scores = noise.feature_scores(evidence) + noise.vote_scores(evidence, labels.votes)
+        posterior, total = softmax(scores)
+        errors = (truth - posterior) * labels.weights
+        weights, bias = feature_slopes(evidence, errors, classes)
+        silence, table = vote_slopes(evidence, labels.votes, errors, classes)
+        by_source = sources.members @ (table * model.table).sum(axis=1)
+        return float((truth * (scores - total)).sum(axis=0, dtype=float) @ labels.weights), {
+            "sharpness": np.array([weights @ model.weights]),
+            "weights": weights @ basis,
+            "bias": bias,
+            "trust": np.array([by_source.sum() + silence @ model.silence]),
+            "source_trust": by_source,
+            "right": table[right].sum(keepdims=True),
+            "cells": table[cells],
+        }
+
+    return moved(maximise(likelihood, priors, {name: prior.centre for name, prior in priors.items()}))

@@ -8,10 +8,15 @@ __version__ = "0.1.0"
 _PUBLIC = {
     "CleanResult": "api.clean",
     "InputError": "errors",
+    "Model": "api.train",
     "Reading": "tables",
+    "RobustClassifier": "api.robust",
     "clean": "api.clean",
+    "load_model": "api.train",
     "open_run": "api.clean",
+    "predict": "api.train",
     "show_progress": "progress",
+    "train": "api.train",
 }
 _NAMESPACES = {"graph": "api.graph"}
 

@@ -3,6 +3,11 @@ from labelmend.api import graph as graph
 from labelmend.api.clean import CleanResult as CleanResult
 from labelmend.api.clean import clean as clean
 from labelmend.api.clean import open_run as open_run
+from labelmend.api.robust import RobustClassifier as RobustClassifier
+from labelmend.api.train import Model as Model
+from labelmend.api.train import load_model as load_model
+from labelmend.api.train import predict as predict
+from labelmend.api.train import train as train
 from labelmend.errors import InputError as InputError
 from labelmend.progress import show_progress as show_progress
 from labelmend.tables import Reading as Reading

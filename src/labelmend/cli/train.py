@@ -1,12 +1,103 @@
-"""`labelmend train`, `predict` and `compare`"""
+"""`labelmend train` and `labelmend predict`"""
+
+import shlex
+from typing import Annotated
+
+from typer import Argument, Option
+
+import labelmend
+from labelmend.cli import options as shared
+from labelmend.cli.options import say
 
 
-def train() -> None:
+def train(
+    data: shared.Data,
+    output: shared.OutputFolder,
+    label: shared.Labels = None,
+    votes: shared.Votes = None,
+    source: Annotated[
+        list[str] | None, Option(metavar="FILE", help="A large noisy table, beside a trusted DATA; may repeat.")
+    ] = None,
+    text: shared.Text = None,
+    feature: shared.Feature = None,
+    ignore: shared.Ignore = None,
+    id: shared.Id = None,
+    group: shared.Group = None,
+    trusted: shared.Trusted = None,
+    holdout: shared.Holdout = None,
+    graph: shared.Graph = None,
+    encoder: shared.Encoder = None,
+    pivot: Annotated[
+        list[str] | None, Option(metavar="COL", help="With --source: a column that is alike in all tables; may repeat.")
+    ] = None,
+    method: Annotated[
+        str, Option(metavar="NAME", help="With --source: 'auto', 'nltl' (Lin et al.) or one of its baselines.")
+    ] = "auto",
+    sheet: shared.Sheet = None,
+    no_header: shared.NoHeader = False,
+    encoding: shared.Encoding = None,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    scheduler: shared.Scheduler = None,
+    overwrite: shared.Overwrite = False,
+) -> None:
     """Train a classifier from noisy labels."""
+    model = labelmend.train(
+        data,
+        label=label,
+        votes=votes,
+        sources=source,
+        text=text,
+        feature=feature,
+        ignore=ignore,
+        id=id,
+        group=group,
+        trusted=trusted,
+        holdout=holdout,
+        graph=graph,
+        encoder=encoder,
+        pivot=pivot,
+        method=method,
+        seed=seed,
+        reading=labelmend.Reading(sheet=sheet, header=not no_header, encoding=encoding),
+        output=output,
+        overwrite=overwrite,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    say(repr(model), f"Wrote {output}. Label new rows with: labelmend predict {shlex.quote(output)} DATA -o FILE")
 
 
-def predict() -> None:
+def predict(
+    model: Annotated[str, Argument(help="A folder made by 'labelmend train'.")],
+    data: shared.Data,
+    output: shared.OutputFile,
+    probabilities: Annotated[bool, Option("--probabilities", help="Add a column p_<class> for each class.")] = False,
+    label: Annotated[str | None, Option("--label", metavar="COL", help="Check these labels against the model.")] = None,
+    min_confidence: Annotated[float | None, Option(metavar="P", help="With --label: how sure a fix must be.")] = None,
+    sheet: shared.Sheet = None,
+    no_header: shared.NoHeader = False,
+    encoding: shared.Encoding = None,
+    jobs: shared.Jobs = None,
+    scheduler: shared.Scheduler = None,
+    overwrite: shared.Overwrite = False,
+) -> None:
     """Label new rows with a trained model."""
+    from labelmend.cleaning.options import MIN_CONFIDENCE
+
+    labelmend.predict(
+        model,
+        data,
+        probabilities=probabilities,
+        label=label,
+        min_confidence=MIN_CONFIDENCE if min_confidence is None else min_confidence,
+        reading=labelmend.Reading(sheet=sheet, header=not no_header, encoding=encoding),
+        output=output,
+        overwrite=overwrite,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    say(f"Wrote {output}.")
 
 
 def compare() -> None:

@@ -1,0 +1,95 @@
+"""The columns that `predict` adds to each batch."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from labelmend.cleaning.decisions import COLUMNS
+from labelmend.cleaning.options import Options
+from labelmend.cleaning.survey import survey
+from labelmend.errors import InputError
+from labelmend.features.columns import prepare
+from labelmend.shards import Workers, start_workers
+from labelmend.tables import Table
+from labelmend.training.model import Trained
+
+if TYPE_CHECKING:
+    from labelmend.training.checking import Checker
+
+PIECE_ROWS, PIECE_CELLS = 16_384, 1 << 21  # scored at once; a cell is a row's probability of one class
+DECIMALS = 7  # all that single precision holds
+
+
+@dataclass(frozen=True)
+class AddPredictions:
+    """Gives `Table.write` the predictions for each batch."""
+
+    model: Trained
+    features: list[str]  # the model's columns, as the table spells them
+    label: str | None
+    checker: "Checker | None"
+    probabilities: bool
+    names: list[str]  # of the added columns
+    decimal: str
+    threads: int  # for one batch, where there are too few shards to fill the cores
+
+    @classmethod
+    def plan(
+        cls,
+        model: Trained,
+        table: Table,
+        workers: Workers,
+        *,
+        probabilities: bool,
+        label: str | None,
+        min_confidence: float,
+    ) -> "AddPredictions":
+        predictor, checker = model.predictor, None
+        features = [table.column(column.name) for column in predictor.columns]
+        names = ["predicted_label", "confidence"] + [f"p_{name}" for name in predictor.classes.names if probabilities]
+        if label is not None:
+            from labelmend.training.checking import Checker
+
+            options = Options(label=[label], feature=features).spelled_as(table)
+            label, found = options.label[0], survey(table, options, [], workers)
+            if not (predictor.classes.encode(pl.Series(list(found.counts[label]), dtype=pl.String)) >= 0).any():
+                known = predictor.classes.names[0]
+                raise InputError(f"column '{label}' holds none of the model's classes, such as '{known}': name another")
+            sample = _prepared(found.sample, features, model, table.decimal)
+            checker = workers.call(Checker.fit, predictor, sample, found.sample[label], min_confidence)
+            names += COLUMNS
+        threads = 1 if workers.remote or table.folder else workers.count
+        return cls(model, features, label, checker, probabilities, table.free_names(names), table.decimal, threads)
+
+    @property
+    def needs(self) -> list[str]:
+        return self.features if self.label is None else [*self.features, self.label]
+
+    @property
+    def like(self) -> dict[str, str]:
+        return {} if self.label is None else dict.fromkeys(self.names[-len(COLUMNS) :][:2], self.label)
+
+    def __call__(self, batch: pl.DataFrame, shard: int, start: int) -> pl.DataFrame:
+        if batch.is_empty():  # an empty shard still needs the columns and their types
+            return self._piece(batch.clear(1)).clear()
+        step = min(PIECE_ROWS, PIECE_CELLS // len(self.model.predictor.classes))
+        with start_workers(self.threads) as workers:
+            return pl.concat(workers.map(self._piece, batch.iter_slices(step), title="Predicting"))
+
+    def _piece(self, batch: pl.DataFrame) -> pl.DataFrame:
+        rows = _prepared(batch, self.features, self.model, self.decimal)
+        chances = self.model.predictor.probabilities(rows)
+        best = chances.argmax(axis=1)
+        numbers = [chances[np.arange(len(best)), best], *(chances.T if self.probabilities else ())]
+        added = [self.model.labels(best), *(pl.Series(part.astype(np.float64).round(DECIMALS)) for part in numbers)]
+        if self.checker and self.label is not None:
+            added.extend(self.checker.check(rows, batch[self.label]))
+        return pl.DataFrame(dict(zip(self.names, added, strict=True)))
+
+
+def _prepared(batch: pl.DataFrame, features: list[str], model: Trained, decimal: str) -> pl.DataFrame:
+    columns = model.predictor.columns
+    cells = pl.DataFrame({column.name: batch[name] for column, name in zip(columns, features, strict=True)})
+    return prepare(cells, columns, decimal)

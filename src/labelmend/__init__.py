@@ -11,12 +11,14 @@ _PUBLIC = {
     "Model": "api.train",
     "Reading": "tables",
     "RobustClassifier": "api.robust",
+    "WeakResult": "api.weak",
     "clean": "api.clean",
     "load_model": "api.train",
     "open_run": "api.clean",
     "predict": "api.train",
     "show_progress": "progress",
     "train": "api.train",
+    "weak": "api.weak",
 }
 _NAMESPACES = {"graph": "api.graph"}
 

@@ -8,6 +8,8 @@ from labelmend.api.train import Model as Model
 from labelmend.api.train import load_model as load_model
 from labelmend.api.train import predict as predict
 from labelmend.api.train import train as train
+from labelmend.api.weak import WeakResult as WeakResult
+from labelmend.api.weak import weak as weak
 from labelmend.errors import InputError as InputError
 from labelmend.progress import show_progress as show_progress
 from labelmend.tables import Reading as Reading

@@ -116,7 +116,7 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):
     def _features(self, X: Any, *, reset: bool) -> pl.DataFrame:
         if _are_texts(X):
             return features_frame(list(X))
-        if not is_array(X):
+        if not sparse.issparse(X) and not is_array(X):  # one sparse format is a dictionary
             return to_polars(validate_data(self, X, reset=reset, skip_check_array=True))
         dtype = object if isinstance(X, list) and X and any(isinstance(cell, str) for cell in np.ravel(X[0])) else None
         checks = {"dtype": dtype, "accept_sparse": "csr", "ensure_all_finite": "allow-nan"}

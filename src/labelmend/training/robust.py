@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from labelmend.cleaning.auto import Auto, plurality
 from labelmend.cleaning.buckets import Buckets

@@ -144,7 +144,7 @@ def train(
 def _robust(table: Table, options: Options, extras: Extras, target: Path, workers: Workers) -> Trained:
     from labelmend.api.runs import dealt, load_graph
     from labelmend.cleaning import pipeline
-    from labelmend.training.robust import fit_robust
+    from labelmend.training.teaching import fit_robust
 
     graph = load_graph(extras.graph)
     with dealt(table, options, replace(extras, graph=graph), target, workers) as buckets:

@@ -18,7 +18,7 @@ from labelmend.training.model import Trained
 if TYPE_CHECKING:
     from labelmend.training.checking import Checker
 
-PIECE_ROWS, PIECE_CELLS = 16_384, 1 << 21  # scored at once; a cell is a row's probability of one class
+PIECE_ROWS, PIECE_CELLS = 16_384, 1 << 19  # scored at once; a cell is a row's probability of one class
 DECIMALS = 7  # all that single precision holds
 
 

@@ -1,25 +1,22 @@
-"""A model that learns from the posterior of each row's true label, and not from the label as given."""
+"""A model that was trained on noisy labels. This module loads only what predicting needs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from labelmend.cleaning.auto import Auto, plurality
-from labelmend.cleaning.buckets import Buckets
-from labelmend.evidence.crossfit import CHUNK_CELLS, FIT_ROWS, LEAST_SHARE, Sample, targets_of
 from labelmend.evidence.inputs import Inputs
 from labelmend.features.columns import Column
 from labelmend.features.encoders import Encoder
 from labelmend.features.matrices import Matrices
 from labelmend.learners.committee import Committee
-from labelmend.noise.fitting import BIAS_SPREAD, WEIGHT_SPREAD
-from labelmend.noise.optimise import Prior, Values, maximise
-from labelmend.noise.posterior import Evidence, NoiseModel, feature_slopes, softmax
+from labelmend.learners.words import VIEWS
+from labelmend.noise.posterior import NoiseModel, softmax
 from labelmend.store import stored
 from labelmend.tables import Classes
+from labelmend.training.scoring import WordScorer
 
 
 @stored("classifier")
@@ -31,43 +28,18 @@ class Classifier:
     weights: np.ndarray
     bias: np.ndarray
 
-    @classmethod
-    def fit(cls, sample: Sample, evidence: Evidence, posterior: np.ndarray, seed: int) -> "Classifier":
-        """Learn from all rows. `evidence` is out of fold, so the weights that fit it give honest probabilities."""
-        labels, classes = sample.labels, sample.labels.sources.classes
-        voted = np.diff(labels.votes.indptr) > 0
-        targets = targets_of(evidence.spread(posterior * voted[:, None], classes, LEAST_SHARE), labels)
-        committee = Committee.fit(sample.matrices, targets, np.random.default_rng(seed))
-        trusted = labels.trusted >= 0
-        truth = np.where(trusted[:, None], evidence.classes == labels.trusted[:, None], posterior)
-        rows = np.flatnonzero((labels.weights > 0) & (voted | trusted))[:FIT_ROWS]
-        return cls(committee, *_weigh_views(evidence[rows], truth[rows].T * labels.weights[rows], classes))
+    @cached_property
+    def _scorers(self) -> list[WordScorer]:
+        models = enumerate(self.committee.words)
+        return [WordScorer.of(model, self.weights[VIEWS * at : VIEWS * (at + 1)]) for at, model in models]
 
     def probabilities(self, matrices: Matrices, rows: int) -> np.ndarray:
         scores = np.tile(self.bias, (rows, 1))
-        step = max(CHUNK_CELLS // len(self.bias), 1)
-        for start in range(0, rows, step):
-            if views := self.committee.views(matrices[start : start + step]):
-                scores[start : start + step] += np.concatenate(views, axis=-1) @ self.weights
-        return softmax(scores.T)[0].T
-
-
-def _weigh_views(evidence: Evidence, truth: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
-    """The weights and bias that best predict `truth`, which is candidates by rows."""
-    basis, sizes, rows = evidence.basis(), truth.sum(axis=0), float(truth.sum())
-    priors = {
-        "weights": Prior(np.zeros(basis.shape[1]), WEIGHT_SPREAD, rows / 20),
-        "bias": Prior(np.zeros(classes), BIAS_SPREAD, rows / classes / 10),
-    }
-
-    def likelihood(values: Values) -> tuple[float, Values]:
-        scores = without_votes(basis @ values["weights"], values["bias"]).feature_scores(evidence)
-        chances, total = softmax(scores)
-        weights, bias = feature_slopes(evidence, truth - chances * sizes, classes)
-        return float((truth * (scores - total)).sum(dtype=float)), {"weights": weights @ basis, "bias": bias}
-
-    values = maximise(likelihood, priors, {name: prior.centre for name, prior in priors.items()})
-    return (basis @ values["weights"]).astype(np.float32), values["bias"].astype(np.float32)
+        for scorer, part in zip(self._scorers, matrices.words, strict=True):
+            scores += scorer.scores(part)
+        if views := replace(self.committee, words=[]).views(replace(matrices, words=[])):
+            scores += np.concatenate(views, axis=-1) @ self.weights[VIEWS * len(matrices.words) :]
+        return softmax(np.ascontiguousarray(scores.T))[0].T
 
 
 def without_votes(weights: np.ndarray, bias: np.ndarray) -> NoiseModel:
@@ -92,56 +64,3 @@ class RobustModel:
     def probabilities(self, rows: pl.DataFrame) -> np.ndarray:
         """Prepared rows by classes."""
         return self.classifier.probabilities(self.inputs.transform(self.encoded(rows)), len(rows))
-
-
-def fit_robust(buckets: Buckets, auto: Auto) -> RobustModel:
-    """The model that follows from what cleaning has learned of a table."""
-    plan, sample = buckets.plan, auto.lens.read(buckets.sample())[0]
-    evidence = sample.out_of_fold(auto.students, sample.labels.named)
-    posterior = auto.noise.posterior(evidence, sample.labels.votes)
-    return RobustModel(
-        classes=plan.classes,
-        columns=plan.columns,
-        encoder=plan.encoder,
-        inputs=auto.lens.inputs,
-        classifier=Classifier.fit(sample, evidence, posterior, plan.options.seed),
-        centres=auto.centres,
-        summary=_summary(buckets, sample, evidence, posterior, predictive=auto.predictive),
-    )
-
-
-def _summary(
-    buckets: Buckets, sample: Sample, evidence: Evidence, posterior: np.ndarray, *, predictive: bool
-) -> dict[str, Any]:
-    plan, labels = buckets.plan, sample.labels
-    given = plurality(labels, evidence, posterior)
-    wrong = np.where(labels.trusted >= 0, labels.trusted != given, 1 - evidence.of(posterior, given))
-    used = (labels.weights > 0) & ((given >= 0) | (labels.trusted >= 0))
-    noise = float(wrong[used & (given >= 0)].sum() / max((used & (given >= 0)).sum(), 1))
-    checked = int((used & (labels.trusted >= 0)).sum())
-    unused = [f"{name} ({reason})" for name, reason in plan.unused.items()]
-    lines = [
-        f"Learned from {used.sum():,} of {plan.rows:,} rows ({checked:,} trusted), in {len(plan.classes):,} classes.",
-        f"Features: {_listed([f'{column.name} ({column.role})' for column in plan.columns])}.",
-        f"Wrong labels allowed for: {'about' if checked else 'at least'} {noise:.1%}.",
-    ]
-    if unused:
-        lines.append(f"Not used: {_listed(unused)}. Name a column with --feature to use it anyway.")
-    if not predictive:
-        lines.append("The features do not predict the labels, so the model is little better than a guess.")
-    return {
-        "method": "auto",
-        "seed": plan.options.seed,
-        "rows": plan.rows,
-        "learned_rows": int(used.sum()),
-        "trusted_rows": checked,
-        "noise": noise,
-        "columns": {column.name: column.role for column in plan.columns},
-        "unused_columns": plan.unused,
-        "features_predict_labels": bool(predictive),
-        "lines": lines,
-    }
-
-
-def _listed(items: Sequence[str], most: int = 8) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if items[most:] else "")

@@ -8,9 +8,8 @@ import polars as pl
 from scipy import sparse
 
 from labelmend.errors import InputError
-from labelmend.features.folding import characters
+from labelmend.features.matching import Matcher
 from labelmend.knowledge import Graph
-from labelmend.knowledge.matching import Matcher
 from labelmend.noise.votes import scale_rows
 from labelmend.store import stored
 
@@ -47,7 +46,7 @@ class Entities:
         """Rows by entities: the mentions in all columns of `texts`."""
         counts = sparse.csr_array((len(texts), len(self.names)), dtype=np.float32)
         for cells in texts:
-            starts, numbers, _ = self._matcher.find(characters(cells))
+            starts, numbers = self._matcher.find(cells)
             counts += sparse.csr_array((np.ones(len(numbers), np.float32), numbers, starts), shape=counts.shape)
         return counts
 

@@ -7,12 +7,16 @@ __version__ = "0.1.0"
 # Each public name and its module. Modules load on first use, since start-up is most of a small run.
 _PUBLIC = {
     "CleanResult": "api.clean",
+    "Comparison": "experiments.compare",
     "InputError": "errors",
     "Model": "api.train",
+    "NLTLClassifier": "training.transfer.estimators",
     "Reading": "tables",
     "RobustClassifier": "api.robust",
     "WeakResult": "api.weak",
+    "TrAdaBoostClassifier": "training.transfer.estimators",
     "clean": "api.clean",
+    "compare": "experiments.compare",
     "load_model": "api.train",
     "open_run": "api.clean",
     "predict": "api.train",

@@ -11,7 +11,11 @@ from labelmend.api.train import train as train
 from labelmend.api.weak import WeakResult as WeakResult
 from labelmend.api.weak import weak as weak
 from labelmend.errors import InputError as InputError
+from labelmend.experiments.compare import Comparison as Comparison
+from labelmend.experiments.compare import compare as compare
 from labelmend.progress import show_progress as show_progress
 from labelmend.tables import Reading as Reading
+from labelmend.training.transfer.estimators import NLTLClassifier as NLTLClassifier
+from labelmend.training.transfer.estimators import TrAdaBoostClassifier as TrAdaBoostClassifier
 
 __version__: str

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
-from labelmend.cli import clean, diffusion, experiments, graph, review, train, weak
+from labelmend.cli import clean, compare, diffusion, experiments, graph, review, train, weak
 from labelmend.cli.options import say
 from labelmend.errors import InputError
 from labelmend.progress import show_progress
@@ -24,7 +24,7 @@ app = typer.Typer(
 )
 for command in (clean.clean, review.review, clean.decide, train.train, train.predict, weak.weak):
     app.command()(command)
-for command in (experiments.corrupt, experiments.evaluate, train.compare):
+for command in (experiments.corrupt, experiments.evaluate, compare.compare):
     app.command()(command)
 app.add_typer(graph.app, name="graph")
 app.add_typer(diffusion.app, name="diffusion")

@@ -7,6 +7,7 @@ import polars as pl
 
 from labelmend.features.columns import Column, content_keys
 
+MIN_TWINS = 10
 MOSTLY_DISTINCT = 0.9  # of the rows, for equal features to mean the same object
 
 
@@ -45,6 +46,14 @@ class Domains:
     def twins(self, source: Source) -> np.ndarray:
         """For each of a source's rows, its trusted row, or -1."""
         return np.where(source.objects < len(self), source.objects, -1)
+
+    def tells(self, source: Source) -> bool:
+        """Whether anything is known of the features of a source's rows, in the trusted table's terms."""
+        return bool(source.columns) and (self.linked(source) or any(c in source.columns for c in self.columns))
+
+    def linked(self, source: Source) -> bool:
+        """Whether a source has twins enough to learn from."""
+        return np.count_nonzero(source.objects < len(self)) >= MIN_TWINS
 
     def without(self, held: np.ndarray) -> "Domains":
         """As if the trusted objects marked in `held` were yet to be seen, in any table."""

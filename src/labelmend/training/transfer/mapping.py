@@ -9,7 +9,6 @@ from labelmend.features.columns import Column, prepare
 from labelmend.features.matrices import Scale
 from labelmend.training.transfer.domains import Domains, Source
 
-MIN_TWINS = 10  # with fewer, the mapping is learned inside the trusted table
 MAX_EXAMPLES = 5_000
 MAX_LEVELS = 300  # of a category, on either side of the mapping
 SAME_SHARE = 0.9  # of the twins, for a column to be a pivot
@@ -34,7 +33,7 @@ def map_source(domains: Domains, source: Source, rng: np.random.Generator | None
     twins = domains.twins(source)
     linked = np.flatnonzero(twins >= 0)[:MAX_EXAMPLES]
     shared = [column for column in domains.columns if column in source.columns]
-    if len(linked) >= MIN_TWINS and source.columns:
+    if domains.linked(source) and source.columns:
         inputs, given, wanted = source.columns, source.rows[linked], domains.rows[twins[linked]]
         same = [column for column in shared if _agrees(given[column.name], wanted[column.name])]
     else:

@@ -34,6 +34,10 @@ class Design:
     def weights(self) -> np.ndarray:
         return FIRST_WEIGHT * FALL**self.ranks
 
+    def matrices(self, featurizer: Featurizer) -> Matrices:
+        wordless = replace(featurizer, vocabulary=None)
+        return side_by_side(wordless.transform(self.coarse), featurizer.transform(self.fine))
+
 
 def design(domains: Domains) -> Design:
     """An object in both tables is [coarse, fine]; in the trusted one, [fine, fine]; in a source, [mapped, mapped]."""
@@ -79,8 +83,6 @@ def side_by_side(coarse: Matrices, fine: Matrices) -> Matrices:
 def fit_nltl(domains: Domains, rng: np.random.Generator) -> Fitted:
     rows = design(domains)
     featurizer = Featurizer.fit(rows.fine, domains.columns)
-    matrices = side_by_side(
-        replace(featurizer, vocabulary=None).transform(rows.coarse), featurizer.transform(rows.fine)
-    )
+    matrices = rows.matrices(featurizer)
     vote = boost_matrices(matrices, rows.labels, rows.trusted, rows.weights, classes=domains.classes, rng=rng)
     return featurizer, Doubled(vote)

@@ -11,14 +11,13 @@ import polars as pl
 from labelmend.cleaning.options import Options
 from labelmend.cleaning.survey import Survey, choose_features, survey
 from labelmend.errors import InputError
-from labelmend.features.columns import Column, content_keys, prepare
-from labelmend.features.roles import MISSING, NUMERIC_SHARE
+from labelmend.features.columns import Column, content_keys
 from labelmend.shards import Workers
 from labelmend.tables import Classes, Shard, Table, as_text
 from labelmend.tables.headers import name_key
 from labelmend.tables.labels import class_key
 from labelmend.training.transfer.domains import Domains, Source
-from labelmend.training.transfer.ranges import midpoints
+from labelmend.training.transfer.matching import match_columns, prepare_matched
 
 MIN_ROWS = 10
 SAMPLE_ROWS, SAMPLE_BYTES = 100_000, 128 << 20  # of each table, beside the twins of trusted rows
@@ -50,10 +49,7 @@ class _Reader:
         return reduce(_lowest, workers.map(_read_shard, table.shards, self, title="Sampling"))[0]
 
     def convert(self, batch: pl.DataFrame) -> pl.DataFrame:
-        numbers = [name for name, column in self.columns.items() if column.role == "number" and self.twins is not None]
-        cells = batch.with_columns(midpoints(batch[name], self.decimal) for name in numbers)
-        cells = pl.DataFrame({column.name: cells[name] for name, column in self.columns.items()})
-        features = prepare(cells, list(self.columns.values()), self.decimal)
+        features = prepare_matched(batch, self.columns, self.decimal)
         content = content_keys(features) if self.columns else np.zeros(len(batch), np.uint64)
         ids = as_text(batch[self.options.id]) if self.options.id else pl.Series([None] * len(batch), dtype=pl.String)
         ids = ids.str.strip_chars().str.replace(r"^(\d+)[.,]0$", "$1").replace("", None)
@@ -163,33 +159,10 @@ def _source_options(options: Options, trusted: Table, columns: list[Column], tab
 
 
 def _match(table: Table, options: Options, found: Survey, fine: list[Column]) -> dict[str, Column]:
-    """A source's feature columns by its own names, each called what the trusted table calls it."""
-    namesakes = {name_key(column.name): column for column in fine}
+    namesakes = {name_key(column.name) for column in fine}
     shared = [name for name in found.sample.columns if name_key(name) in namesakes]
-    others = choose_features(table, options, shared, found)[0]
-    matched = {}
-    for column in choose_features(table, replace(options, feature=shared), [], found)[0] if shared else []:
-        namesake = namesakes[name_key(column.name)]
-        if namesake.role == "number" and not _holds_numbers(found.sample[column.name], table.decimal):
-            matched[column.name] = Column(namesake.name, "category")
-        elif "vector" not in (namesake.role, column.role) or replace(column, name=namesake.name) == namesake:
-            matched[column.name] = namesake
-    for column in others:
-        ranges = column.role != "vector" and _holds_numbers(found.sample[column.name], table.decimal)
-        matched[column.name] = Column(column.name, "number") if ranges else column
-    # One text on each side is the same text, whatever each calls it.
-    lacking = [column for column in fine if column.role == "text" and column not in matched.values()]
-    spare = [column.name for column in others if matched[column.name].role == "text"]
-    if len(lacking) == len(spare) == 1:
-        matched[spare[0]] = lacking[0]
-    return dict(sorted(matched.items(), key=lambda item: item[1].name))
-
-
-def _holds_numbers(cells: pl.Series, decimal: str) -> bool:
-    if cells.dtype.is_numeric():
-        return True
-    filled = ~as_text(cells).str.strip_chars().str.to_lowercase().is_in(["", *MISSING])
-    return midpoints(cells, decimal).count() >= NUMERIC_SHARE * filled.sum()
+    others = [column.name for column in choose_features(table, options, shared, found)[0]]
+    return match_columns(pl.DataFrame([found.sample[name] for name in shared + others]), fine, table.decimal)
 
 
 def _classes(checked: Counter[str], said: dict[str, Counter[str]], column: str) -> Classes:

@@ -3,6 +3,8 @@ from labelmend.api import graph as graph
 from labelmend.api.clean import CleanResult as CleanResult
 from labelmend.api.clean import clean as clean
 from labelmend.api.clean import open_run as open_run
+from labelmend.api.review import Review as Review
+from labelmend.api.review import open_review as open_review
 from labelmend.api.robust import RobustClassifier as RobustClassifier
 from labelmend.api.train import Model as Model
 from labelmend.api.train import load_model as load_model
@@ -14,6 +16,7 @@ from labelmend.errors import InputError as InputError
 from labelmend.experiments.compare import Comparison as Comparison
 from labelmend.experiments.compare import compare as compare
 from labelmend.progress import show_progress as show_progress
+from labelmend.review.server import serve_review as serve_review
 from labelmend.tables import Reading as Reading
 from labelmend.training.transfer.estimators import NLTLClassifier as NLTLClassifier
 from labelmend.training.transfer.estimators import TrAdaBoostClassifier as TrAdaBoostClassifier

@@ -14,9 +14,10 @@ from labelmend import __version__, store
 from labelmend.cleaning import pipeline
 from labelmend.cleaning.answers import ANSWERS_FILE, NO_ANSWERS, answers_frame, place_answers, read_answers
 from labelmend.cleaning.buckets import Buckets
+from labelmend.cleaning.ledger import note_applied, share_log
 from labelmend.cleaning.options import Extras, Options, check_confidence
+from labelmend.cleaning.own_models import gather_probabilities
 from labelmend.cleaning.plan import make_plan
-from labelmend.cleaning.probabilities import gather_probabilities
 from labelmend.cleaning.run import GRAPH, KIND, PROBABILITIES, REPORT_FILE, SETTINGS_FILE, SUMMARY_FILE, VOTES_FILE, Run
 from labelmend.errors import InputError
 from labelmend.report.run import write_report
@@ -39,6 +40,7 @@ def make_run(table: Table, options: Options, extras: Extras, target: Path, worke
         method = pipeline.learn(buckets, graph, workers)
         with store.new_folder(target, KIND, overwrite=overwrite) as draft:
             write_report(pipeline.judge(buckets, method, draft, workers, stray_answers=len(answers) - len(placed)))
+            note_applied(draft, answers, placed)
             if graph is not None:
                 graph.save(draft / GRAPH)
             if extras.votes is not None:
@@ -104,13 +106,14 @@ def _no_columns(batch: pl.DataFrame, shard: int, start: int) -> pl.DataFrame:
 
 
 def carry_over(old: Path, new: Path) -> None:
-    """Bring along the answers, and whatever else the user keeps in the folder. Call it last, as answers may still come."""
+    """Bring along the answers, and whatever else the user keeps in the folder."""
     if not (old / SETTINGS_FILE).exists():
         return
-    ours = (Run.open(old).settings.cleaned, VOTES_FILE, GRAPH, PROBABILITIES)
+    ours = (Run.open(old).settings.cleaned, VOTES_FILE, GRAPH, PROBABILITIES, ANSWERS_FILE)
     for path in old.iterdir():
         if path.name not in ours and not (new / path.name).exists():
             store.copy(path, new / path.name)
+    share_log(old, new)
 
 
 def _job(table: Table, options: Options, extras: Extras, answers: pl.DataFrame) -> str | None:

@@ -9,6 +9,7 @@ from labelmend import store
 from labelmend.cleaning import auto, polish
 from labelmend.cleaning.buckets import Buckets, Rows
 from labelmend.cleaning.decisions import COLUMNS
+from labelmend.cleaning.excerpt import Catch, Choice, nominate, shown_columns
 from labelmend.cleaning.plan import Plan
 from labelmend.cleaning.run import VERDICTS, Run, Settings
 from labelmend.cleaning.summary import Summary, describe
@@ -54,31 +55,43 @@ def judge(buckets: Buckets, method: Method, folder: Path, workers: Workers, **no
     verdicts = Blocks(folder / VERDICTS, plan.rows)
     exchange = Exchange(plan.scratch / "verdicts", buckets.count, len(verdicts))
     votes = pl.DataFrame(schema={"ballot": pl.Int32, "suggested": pl.Int32, "votes": pl.Int64})
-    for counts in workers.map(_judge_bucket, range(buckets.count), buckets, method, exchange, title="Checking labels"):
+    nominees = []
+    judged = workers.map(_judge_bucket, range(buckets.count), buckets, method, exchange, title="Checking labels")
+    for counts, nominated in judged:
         votes = total([votes, counts], ["ballot", "suggested"])
-    list(workers.map(_put_in_order, range(len(verdicts)), exchange, verdicts, title="Ordering"))
+        nominees.append(nominated)
+    choice = Choice.of([part for part in nominees if len(part)], plan)
+    ordered = workers.map(_put_in_order, range(len(verdicts)), exchange, verdicts, choice, title="Ordering")
+    chosen = choice.join(list(ordered), plan)
     run = Run(folder, _settings(plan))
     predictive = getattr(method, "predictive", None) if plan.features or plan.probabilities else None
     description: Summary = describe(plan, votes, predictive=predictive) | notes
-    run.write(plan.table, description, workers)
+    catch = Catch(run.decisions, chosen["row"].to_numpy(), shown_columns(plan), plan.shard_starts, run.excerpt.folder)
+    run.write(plan.table, description, workers, catch)
+    run.excerpt.write(chosen)
     return run
 
 
-def _judge_bucket(bucket: int, buckets: Buckets, method: Method, exchange: Exchange) -> pl.DataFrame:
-    saved = buckets.plan.scratch / f"votes-{bucket}.arrow"
-    if exchange.sent(bucket) and saved.exists():
-        return pl.read_ipc(saved.read_bytes())
+def _judge_bucket(bucket: int, buckets: Buckets, method: Method, exchange: Exchange) -> list[pl.DataFrame]:
+    """Send a bucket's verdicts on. Return the counts of its votes, and its nominees for the excerpt."""
+    saved = [buckets.plan.scratch / f"{name}-{bucket}.arrow" for name in ("votes", "nominees")]
+    if exchange.sent(bucket) and all(path.exists() for path in saved):
+        return [pl.read_ipc(path.read_bytes()) for path in saved]
     rows = buckets.read(bucket)
     verdicts = method.judge(rows) if len(rows) else pl.DataFrame(schema={"row": pl.Int64, "suggested": pl.Int32})
     exchange.send(bucket, [(verdicts, verdicts["row"].to_numpy() // BLOCK_ROWS)])
-    counts = vote_counts(rows, verdicts)
-    with store.new_file(saved, overwrite=True) as draft, draft.open("wb") as file:
-        counts.write_ipc(file)
-    return counts
+    results = [vote_counts(rows, verdicts), nominate(rows, verdicts, buckets) if len(rows) else verdicts]
+    for path, frame in zip(saved, results, strict=True):
+        with store.new_file(path, overwrite=True) as draft, draft.open("wb") as file:
+            frame.write_ipc(file)
+    return results
 
 
-def _put_in_order(block: int, exchange: Exchange, verdicts: Blocks) -> None:
-    verdicts.write(block, exchange.receive(block).sort("row").drop("row"))
+def _put_in_order(block: int, exchange: Exchange, verdicts: Blocks, choice: Choice) -> pl.DataFrame:
+    """Store a block of verdicts, and return its rows of the excerpt."""
+    rows = choice.mark_sample(exchange.receive(block).sort("row"))
+    verdicts.write(block, rows.drop("row"))
+    return choice.among(rows)
 
 
 def _settings(plan: Plan) -> Settings:

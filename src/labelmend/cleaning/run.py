@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, dataclass
 from functools import cached_property, reduce
-from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from labelmend import store
 from labelmend.cleaning.decisions import AddDecisions
+from labelmend.cleaning.excerpt import Catch, Excerpt
 from labelmend.cleaning.options import Extras, Options
 from labelmend.cleaning.summary import Summary, outcome
 from labelmend.cleaning.tallies import Tally
@@ -22,6 +22,7 @@ from labelmend.tables import Classes, Shard, Table, as_text, open_table
 KIND = "run"
 SUMMARY_FILE, REPORT_FILE, SETTINGS_FILE = "summary.json", "report.html", "settings.json"
 VERDICTS, VOTES_FILE, PROBABILITIES, GRAPH = "verdicts", "votes.parquet", "probabilities", "graph"
+EXCERPT, APPLIED_FILE = "excerpt", "applied.json"
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,10 @@ class Run:
         return Blocks(self.folder / VERDICTS, self.settings.shard_starts[-1])
 
     @cached_property
+    def excerpt(self) -> Excerpt:
+        return Excerpt(self.folder / EXCERPT)
+
+    @cached_property
     def cleaned(self) -> Table:
         return open_table(self.folder / self.settings.cleaned, expect=self.settings.added)
 
@@ -74,7 +79,9 @@ class Run:
     def extras(self) -> Extras:
         """The run's own copies of the evidence from outside the table."""
         names = {"votes": VOTES_FILE, "graph": GRAPH, "probabilities": PROBABILITIES}
-        return Extras(**{extra: self.folder / name for extra, name in names.items() if (self.folder / name).exists()})
+        return Extras(
+            vetted=True, **{extra: self.folder / name for extra, name in names.items() if (self.folder / name).exists()}
+        )
 
     @property
     def decisions(self) -> AddDecisions:
@@ -96,10 +103,11 @@ class Run:
                 f"{self.cleaned.name} was edited or sorted after the run: clean it again, into another folder"
             )
 
-    def write(self, table: Table, description: Summary, workers: Workers) -> None:
+    def write(self, table: Table, description: Summary, workers: Workers, catch: Catch | None = None) -> None:
         """Given the verdicts, write the cleaned table, the summary and the settings."""
         settings, threshold = self.settings, self.settings.options.min_confidence
-        table.write(self.folder / settings.cleaned, self.decisions, workers, like=self.like, needs=[])
+        add, needs = (catch, catch.columns) if catch else (self.decisions, [])
+        table.write(self.folder / settings.cleaned, add, workers, like=self.like, needs=needs)
         tally = reduce(
             add, workers.map(Tally.of, range(len(self.verdicts)), self.verdicts, threshold, title="Summing up")
         )

@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 _PUBLIC = {
     "CleanResult": "api.clean",
     "Comparison": "experiments.compare",
+    "Evaluation": "experiments.evaluate",
     "InputError": "errors",
     "Model": "api.train",
     "NLTLClassifier": "training.transfer.estimators",
@@ -17,6 +18,8 @@ _PUBLIC = {
     "WeakResult": "api.weak",
     "TrAdaBoostClassifier": "training.transfer.estimators",
     "clean": "api.clean",
+    "corrupt": "experiments.corrupt",
+    "evaluate": "experiments.evaluate",
     "compare": "experiments.compare",
     "load_model": "api.train",
     "open_review": "api.review",
@@ -27,7 +30,7 @@ _PUBLIC = {
     "train": "api.train",
     "weak": "api.weak",
 }
-_NAMESPACES = {"graph": "api.graph"}
+_NAMESPACES = {"diffusion": "diffusion", "graph": "api.graph"}
 
 __all__ = [*_PUBLIC, *_NAMESPACES]
 

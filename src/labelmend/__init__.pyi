@@ -1,4 +1,5 @@
 # What type checkers and editors see of the names that __init__.py loads on first use.
+from labelmend import diffusion as diffusion
 from labelmend.api import graph as graph
 from labelmend.api.clean import CleanResult as CleanResult
 from labelmend.api.clean import clean as clean
@@ -15,6 +16,9 @@ from labelmend.api.weak import weak as weak
 from labelmend.errors import InputError as InputError
 from labelmend.experiments.compare import Comparison as Comparison
 from labelmend.experiments.compare import compare as compare
+from labelmend.experiments.corrupt import corrupt as corrupt
+from labelmend.experiments.evaluate import Evaluation as Evaluation
+from labelmend.experiments.evaluate import evaluate as evaluate
 from labelmend.progress import show_progress as show_progress
 from labelmend.review.server import serve_review as serve_review
 from labelmend.tables import Reading as Reading

@@ -98,7 +98,3 @@ def predict(
         scheduler=scheduler,
     )
     say(f"Wrote {output}.")
-
-
-def compare() -> None:
-    """Compare the ways of learning from trusted and noisy tables."""

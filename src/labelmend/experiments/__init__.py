@@ -1,0 +1,1 @@
+"""The papers' protocols, on the user's own data."""

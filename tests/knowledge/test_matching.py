@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labelmend.knowledge.matching import Matcher
+from labelmend.features.matching import Matcher
 
 
 def find(names, text):

@@ -2,14 +2,18 @@
 
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from labelmend import store
+from labelmend.api.arrays import is_array, named_probabilities, with_labels
 from labelmend.api.runs import carry_over, check_outside, decide_again, make_run
 from labelmend.cleaning.options import MIN_CONFIDENCE, Extras, Options, as_list
-from labelmend.cleaning.own_models import arrange
+from labelmend.cleaning.probabilities import probability_columns
 from labelmend.cleaning.run import KIND, REPORT_FILE, Run
 from labelmend.cleaning.summary import in_words
 from labelmend.shards import start_workers
@@ -169,10 +173,11 @@ def clean(
     >>> result.table.loc[0, ["clean_label", "action"]].tolist()
     [np.int64(0), 'fix']
     """
-    extras = Extras(
-        votes=votes, graph=graph, probabilities=probabilities, estimator=estimator, reading=reading or Reading()
-    )
-    data, label, extras = arrange(data, label, extras, classes)
+    extras = Extras(votes=votes, graph=graph, estimator=estimator, reading=reading or Reading())
+    if is_array(data):
+        extras = replace(extras, arrays=data.tocsr() if hasattr(data, "tocsr") else data)
+    if label is not None and (is_array(data) or hasattr(label, "shape")):
+        data, label = with_labels(data, label)
     options = Options(
         label=as_list(label),
         text=as_list(text),
@@ -192,6 +197,10 @@ def clean(
         seed=seed,
     )
     table = open_table(data, expect=options.columns, reading=extras.reading)
+    if probabilities is not None and is_array(probabilities) and not probability_columns(table, probabilities):
+        labels = (cells for name in options.label for cells in table.read([table.column(name)]))
+        probabilities = named_probabilities(probabilities, classes, next(labels, pl.Series()))
+    extras = replace(extras, probabilities=probabilities)
     temporary = None if output is not None else tempfile.TemporaryDirectory(prefix="labelmend-")
     target = Path(temporary.name, "run") if temporary else store.locate(output or ".").absolute()
     check_outside(table, target)

@@ -8,6 +8,7 @@ import polars as pl
 
 from labelmend.cleaning import reasons, safeguards
 from labelmend.cleaning.buckets import Buckets, Rows
+from labelmend.cleaning.probabilities import check_against_labels
 from labelmend.cleaning.verdicts import Judgement, verdicts
 from labelmend.errors import InputError
 from labelmend.evidence.crossfit import FOLDS, Outcome, Sample, cross_fit
@@ -70,7 +71,7 @@ class Auto:
         evidence = sample.out_of_fold(self.students, named)
         posterior = self.noise.posterior(evidence, votes, TRUSTED_COPY * safeguards.trusted_copies(rows, evidence))
         given = plurality(rows.labels, evidence, posterior)
-        suggested, confidence = evidence.best(posterior)
+        suggested = evidence.best(posterior)[0]
         meant = np.append(self.meant, -1)[given]
         blank = is_blank(rows.features) & bool(rows.features.width) & (np.diff(rows.labels.tally.indptr) < 2)
         suggested = np.where(blank & (given >= 0), given, np.where(meant >= 0, meant, suggested))
@@ -88,10 +89,12 @@ class Auto:
         contested, holds["copies"] = safeguards.disagreements(
             rows, given, suggested, np.any(list(holds.values()), axis=0)
         )
+        confidence = evidence.of(posterior, suggested)
+        holds["copies"] |= contested & (confidence < safeguards.SURE_OF_COPIES)
         judgement = Judgement(
             given=given,
             suggested=suggested,
-            confidence=evidence.of(posterior, suggested),
+            confidence=confidence,
             error_probability=np.where(blank, np.minimum(wrong, 0.01), wrong),
             leaders=leaders,
             folds=sample.folds,
@@ -150,6 +153,8 @@ def study(buckets: Buckets, entities: "Entities | None") -> tuple[Lens, Sample]:
     plan, rows = buckets.plan, buckets.sample()
     if not (rows.labels.weights @ rows.labels.named).any():
         raise InputError("every row with a label is held out: leave some to learn from")
+    if rows.probabilities is not None and plan.probabilities and not plan.probabilities.vetted:
+        check_against_labels(rows.probabilities, rows.plurality, plan.classes)
     found = occurrences(rows.features, plan.features)
     inputs = Inputs(Featurizer.fit(rows.features, plan.features, found), entities)
     matrices = inputs.transform(rows.features, found)

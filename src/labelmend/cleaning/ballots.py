@@ -11,7 +11,7 @@ from scipy import sparse
 
 from labelmend.errors import InputError
 from labelmend.noise.votes import Sources
-from labelmend.shards.exchange import BLOCK_ROWS, Blocks
+from labelmend.shards.exchange import Blocks
 from labelmend.tables import Classes, Table, as_text, count_labels
 
 MAX_CELLS = 50_000_000  # of the table of ballots by classes
@@ -117,12 +117,8 @@ class VoteTable:
         if not len(cast):
             raise InputError(f"no '{self.id}' in {self.table.name} is in {data.name}: name the column that they share")
         rows, ballots = np.divmod(cast, len(sources.label))
-        lists, blocks = (
-            as_lists(ballots.astype(np.int32), np.bincount(rows, minlength=len(ids))),
-            Blocks(folder, len(ids)),
-        )
-        for block in range(len(blocks)):
-            blocks.write(block, lists.slice(block * BLOCK_ROWS, BLOCK_ROWS).to_frame())
+        lists = as_lists(ballots.astype(np.int32), np.bincount(rows, minlength=len(ids)))
+        Blocks(folder, len(ids)).fill([lists.to_frame()])
         return strays
 
 

@@ -56,6 +56,23 @@ class Rows:
         weights = (~self["holdout"] / np.bincount(self.copies)[self.copies]).astype(np.float32)
         return Labels(self.sources, as_matrix(self.known["votes"], self.sources), self["trusted"], weights)
 
+    @cached_property
+    def plurality(self) -> np.ndarray:
+        """Each row's most voted class, the first of any that tie; -1 with no vote."""
+        tally = self.labels.tally.sorted_indices()
+        counts = np.diff(tally.indptr)
+        firsts = tally.indptr[:-1][counts > 0]
+        if counts.max(initial=0) > 1:
+            firsts = np.lexsort((-tally.data, np.repeat(np.arange(len(self)), counts)))[firsts]
+        given = np.full(len(self), -1, np.int32)
+        given[counts > 0] = tally.indices[firsts]
+        return given
+
+    @property
+    def hard_labels(self) -> np.ndarray:
+        """One class a row, for learners that take no more; -1 where there is none to learn from."""
+        return np.where(self["holdout"], -1, np.where(self["trusted"] >= 0, self["trusted"], self.plurality))
+
     @property
     def probabilities(self) -> np.ndarray | None:
         return self["probabilities"] if "probabilities" in self.known.columns else None
@@ -83,6 +100,9 @@ class Buckets:
     def read(self, bucket: int) -> Rows:
         return self._rows(self._exchange.receive(bucket))
 
+    def everything(self) -> Rows:
+        return self._rows(pl.concat(map(self._exchange.receive, range(self.count))))
+
     def sample(self) -> Rows:
         """The rows with the lowest keys, as many as can be learned from in memory, and the trusted ones."""
         parts: list[pl.DataFrame] = []
@@ -103,14 +123,16 @@ class Buckets:
         cells = np.zeros(len(part))
         for at, column in enumerate(self.plan.features):
             cells += (
-                part[str(at)].str.len_chars().fill_null(0).to_numpy() if column.role == "text" else column.width / 2
+                part[str(at)].str.len_chars().fill_null(0).to_numpy()
+                if column.role in ("text", "terms")
+                else column.width / 2
             )
         return cells + (len(self.plan.classes) / 2 if self.plan.probabilities else 0)
 
     def _rows(self, part: pl.DataFrame) -> Rows:
         part = part.sort("key", "holdout", "trusted", "ballots", "group")
         names = {str(at): column.name for at, column in enumerate(self.plan.features)}
-        features = pl.DataFrame([part[at].alias(name) for at, name in names.items()], height=len(part))
+        features = pl.DataFrame([part[at].alias(name) for at, name in names.items()] or None, height=len(part))
         return Rows(part.drop(names), features, self.plan.sources)
 
 

@@ -42,6 +42,7 @@ class Plan:
     stray_votes: int
     probabilities: Probabilities | None
     encoder: Encoder | None
+    threads: int  # that one task may encode with
 
     @property
     def rows(self) -> int:
@@ -54,11 +55,16 @@ class Plan:
 
     @property
     def features(self) -> list[Column]:
-        """The feature columns, and the encoder's vectors."""
+        """What labelmend's own models read: the feature columns, and the encoder's vectors."""
+        if not self.options.builtin:
+            return []
         return self.encoder.with_vectors(self.columns) if self.encoder else self.columns
 
     def encoded(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return self.encoder.add_vectors(rows, self.columns) if self.encoder else rows
+        """From the prepared `columns` to the `features`."""
+        if self.encoder:
+            rows = self.encoder.add_vectors(rows, self.columns, self.threads)
+        return pl.DataFrame([rows[column.name] for column in self.features])
 
     @property
     def key_columns(self) -> list[Column]:
@@ -94,13 +100,17 @@ def make_plan(
         raise InputError(f"{table.name} has no column to learn from{reasons}. Name one with --text or --feature")
     if (options.encoder or extras.graph is not None) and not any(column.role == "text" for column in columns):
         raise InputError(f"{'--encoder' if options.encoder else '--graph'} reads text: name a column with --text")
+    if not options.builtin and (not own or options.encoder or extras.graph is not None):
+        raise InputError("--no-builtin uses your probabilities alone: give them, and no --encoder or --graph")
+    vetted = extras.vetted or extras.estimator is not None
     strays = 0
     if votes and options.id:
         strays = workers.call(VoteTable.align, votes, table, options.id, sources, classes, scratch / "votes")
     sample = prepare(found.sample, columns, table.decimal)
     encoder = Encoder.open(options.encoder) if options.encoder else None
     row_cells = sum(
-        sample[c.name].str.len_chars().fill_null(0).to_numpy().mean() if c.role == "text" else c.width for c in columns
+        sample[c.name].str.len_chars().fill_null(0).to_numpy().mean() if c.role in ("text", "terms") else c.width
+        for c in columns
     )
     return Plan(
         table=table,
@@ -116,8 +126,9 @@ def make_plan(
         answers=answers,
         votes=Blocks(scratch / "votes", found.rows) if votes else None,
         stray_votes=strays,
-        probabilities=Probabilities(Blocks(scratch / "probabilities", found.rows), classes) if own else None,
+        probabilities=Probabilities(Blocks(scratch / "probabilities", found.rows), classes, vetted) if own else None,
         encoder=encoder,
+        threads=1 if workers.remote else workers.count,
     )
 
 

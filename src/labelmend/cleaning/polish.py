@@ -70,7 +70,7 @@ class Polish:
     classes: Classes
 
     def judge(self, rows: Rows) -> pl.DataFrame:
-        given, folds = _plurality(rows), self.counter.folds(rows)
+        given, folds = rows.plurality, self.counter.folds(rows)
         votes = self.voters.predict(self.counter.counts(rows.features))
         own = votes[np.arange(len(rows)), folds]
         blank = is_blank(rows.features)
@@ -107,15 +107,6 @@ def learn(buckets: Buckets, entities: "Entities | None", weights: np.ndarray | N
     return Polish(counter, FoldedBayes.fit(counts), buckets.plan.classes)
 
 
-def _plurality(rows: Rows) -> np.ndarray:
-    tally = rows.labels.tally.sorted_indices()
-    voted = np.diff(tally.indptr) > 0
-    owners = np.repeat(np.arange(len(rows)), np.diff(tally.indptr))
-    given = np.full(len(rows), -1, np.int32)
-    given[voted] = tally.indices[np.lexsort((-tally.data, owners))[tally.indptr[:-1][voted]]]
-    return given
-
-
 def _make_counter(buckets: Buckets, entities: "Entities | None", weights: np.ndarray | None) -> Counter:
     plan, features = buckets.plan, buckets.sample().features
     if plan.probabilities or not plan.features or any(column.role == "vector" for column in plan.features):
@@ -130,5 +121,4 @@ def _make_counter(buckets: Buckets, entities: "Entities | None", weights: np.nda
 
 def _count(bucket: int, buckets: Buckets, counter: Counter) -> sparse.csr_array:
     rows = buckets.read(bucket)
-    labels = np.where(rows["holdout"], -1, np.where(rows["trusted"] >= 0, rows["trusted"], _plurality(rows)))
-    return FoldedBayes.count(counter.counts(rows.features), labels, counter.folds(rows), rows.sources.classes)
+    return FoldedBayes.count(counter.counts(rows.features), rows.hard_labels, counter.folds(rows), rows.sources.classes)

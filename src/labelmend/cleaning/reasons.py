@@ -30,7 +30,7 @@ def word_clues(
 ) -> pl.Series:
     """Each row's most telling words and phrases, as they are written in it."""
     lists = []
-    read = [column for column in columns if column.role in ("text", "category")]
+    read = [column for column in columns if column.role in ("text", "terms", "category")]
     for column, (starts, slots, spans) in zip(read, occurrences(rows, columns, pieces=pieces, spans=True), strict=True):
         if column.role == "text":
             owners = np.repeat(np.arange(len(rows)), np.diff(starts))

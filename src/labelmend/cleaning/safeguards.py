@@ -14,6 +14,7 @@ from labelmend.tables.labels import class_key
 SMALL_CLASS = 6  # a class with fewer rows than this is never taken from
 RARE_SHARE = 0.25  # of an average class's size
 TYPO_ROWS, TYPO_RATIO, TYPO_LIKENESS = 3, 5, 0.8
+SURE_OF_COPIES = 0.95  # identical rows with two labels may well have two right ones, so choosing takes this much
 OVERRULED_COPIES = 3  # more identical rows than this with one label are a pattern, not a slip
 
 
@@ -80,6 +81,7 @@ def disagreements(
     )
     overruled = (labels != suggested) & (labels >= 0)
     stuck = np.bincount(copies, overruled & (held | (trusted >= 0))) > 0
+    stuck |= np.minimum.reduceat(suggested, firsts) < np.maximum.reduceat(suggested, firsts)
     return differ[copies], (differ & (stuck | (np.bincount(copies, overruled) > OVERRULED_COPIES)))[copies]
 
 

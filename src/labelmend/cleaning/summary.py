@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from labelmend.cleaning.decisions import ACTIONS
@@ -92,19 +91,26 @@ def outcome(tally: Tally, classes: Classes, min_confidence: float) -> Summary:
 def _noise(tally: Tally, estimate: float) -> Summary:
     """A model cannot see errors that it has learned, so only a random sample gives an upper end."""
     sampled = pl.col("sampled") & (pl.col("given") >= 0)
-    size, wrong = tally.count(sampled), tally.count(sampled, pl.col("given") != pl.col("suggested"))
+    checked = pl.col("action") == "trusted"
+    size, skipped = tally.count(sampled), tally.count(sampled, ~checked)
+    wrong = tally.count(sampled, checked, pl.col("given") != pl.col("suggested"))
     interval = None
-    if size:  # Wilson's
-        centre = (wrong + Z_95**2 / 2) / (size + Z_95**2)
-        margin = Z_95 * float(np.sqrt(wrong * (size - wrong) / size + Z_95**2 / 4)) / (size + Z_95**2)
-        interval = [max(centre - margin, 0.0), min(centre + margin, 1.0)]
+    if size > skipped:  # a row that was drawn but skipped may be right or wrong
+        interval = [_wilson(wrong, size, -Z_95), _wilson(wrong + skipped, size, Z_95)]
         estimate = min(max(estimate, interval[0]), interval[1])
     return {
         "estimate": estimate,
-        "is_floor": not tally.count(pl.col("action") == "trusted"),
+        "is_floor": not tally.count(checked),
         "interval": interval,
-        "sampled_rows": size,
+        "sampled_rows": size - skipped,
+        "skipped_rows": skipped,
     }
+
+
+def _wilson(wrong: int, size: int, z: float) -> float:
+    """One end of Wilson's interval for a share."""
+    end = (wrong + z**2 / 2 + z * (wrong * (size - wrong) / size + z**2 / 4) ** 0.5) / (size + z**2)
+    return min(max(end, 0.0), 1.0)
 
 
 def noise_in_words(summary: Summary) -> str:

@@ -46,8 +46,6 @@ def survey(table: Table, options: Options, skip: list[str], workers: Workers) ->
 
 
 def _candidates(table: Table, options: Options, skip: list[str]) -> list[str]:
-    if not options.builtin:
-        return []
     named = [*options.text, *options.feature]
     left_out = [*options.ignore, *([] if named else [*options.jobs, *skip])]
     return [name for name in dict.fromkeys(named or table.columns) if name not in left_out]

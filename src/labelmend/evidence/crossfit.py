@@ -25,7 +25,7 @@ from labelmend.shards import Workers
 FOLDS = 7
 LINE = np.array([0, 1, 3])  # teacher `t` leaves out the folds `t + LINE`, modulo FOLDS
 
-TRUSTED_WEIGHT = 3.0  # in training, beside a noisy row's 1
+TRUSTED_WEIGHT = 8.0  # in training, beside a noisy row's 1
 LEAST_SHARE = 0.03  # smaller probabilities are dropped from a soft label
 FIT_ROWS, FIT_ROWS_A_BALLOT = 16_000, 40  # rows that the noise model is fitted to: the larger of the two
 CHUNK_CELLS = 1 << 19  # rows times classes that are scored at once

@@ -13,7 +13,7 @@ from labelmend.features.grams import mix
 from labelmend.store import stored
 from labelmend.tables import as_numbers, as_text, as_vectors
 
-Role = Literal["text", "number", "category", "vector"]
+Role = Literal["text", "number", "category", "vector", "terms"]  # terms: the columns of a sparse matrix, as text
 
 MAX_CHARACTERS = 20_000  # of a text that are read: some 3,000 words, past which a label is no clearer
 _LARGEST = float(np.finfo(np.float32).max)

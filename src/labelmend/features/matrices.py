@@ -29,6 +29,9 @@ def occurrences(
     for salt, column in enumerate(columns):
         if column.role == "text":
             found.append(grams(characters(rows[column.name]), salt=salt, pieces=pieces, spans=spans))
+        elif column.role == "terms":
+            starts, slots, _ = grams(characters(rows[column.name]), salt=salt, pieces=False)
+            found.append(Grams(starts // 2, slots[::2].copy(), np.empty((0, 2), np.int32)))  # without the pairs
         elif column.role == "category":
             slots = (content_keys(rows.select(column.name), salt) % SLOTS).astype(np.int32) | OTHER
             found.append(Grams(np.arange(len(rows) + 1), slots, np.empty((0, 2), np.int32)))
@@ -160,7 +163,7 @@ class Featurizer:
                 dense[column.name] = Levels.fit(cells)
             elif column.role == "vector":
                 centres[column.name] = np.nan_to_num(cells.to_numpy()).mean(axis=0)
-            wordy |= column.role == "text" or (column.role == "category" and cells.n_unique() > LEVELS)
+            wordy |= column.role in ("text", "terms") or (column.role == "category" and cells.n_unique() > LEVELS)
         return cls(columns, Vocabulary.fit(found or occurrences(rows, columns)) if wordy else None, dense, centres)
 
     def transform(self, rows: pl.DataFrame, found: Sequence[Grams] | None = None) -> Matrices:

@@ -19,6 +19,7 @@ RESTATING_MISSES = 0.01  # as a share of the misses of always guessing the commo
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|index|idx|row|no|nr)\W*$|^unnamed|^\s*$|^__index)|[a-z]I[dD]$|编号|序号|編號"
 )
+_TERMS = r"^x\d+( x\d+)*$"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 
 
@@ -29,6 +30,8 @@ def infer(cells: pl.Series, decimal: str) -> Column:
     text = _filled(cells)
     if as_numbers(cells, decimal).count() >= NUMERIC_SHARE * len(text):
         return Column(cells.name, "number")
+    if text.str.contains(_TERMS).all() and text.str.contains(" ").any():
+        return Column(cells.name, "terms")
     words = (text.str.count_matches(r"\s+") + text.str.count_matches(_UNSPACED) / 2 + 1).to_numpy().mean()
     distinct = text.n_unique() / len(text)
     wordy = words >= 2 * TEXT_WORDS or (words >= TEXT_WORDS and distinct > TEXT_DISTINCT) or distinct > 0.5

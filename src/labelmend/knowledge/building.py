@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from labelmend.errors import InputError
+from labelmend.features.matching import Matcher
 from labelmend.knowledge import lists
 from labelmend.knowledge.corpus import Corpus
 from labelmend.knowledge.edits import Edits
 from labelmend.knowledge.graph import Graph
-from labelmend.knowledge.matching import Matcher
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

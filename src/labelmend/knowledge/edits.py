@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from labelmend.features.matching import keys, look_up
 from labelmend.knowledge import lists
-from labelmend.knowledge.matching import keys, look_up
 
 # An entity's row has `name` and `type`, or no type if it was removed. An edge's has `source`, `target` and `rate`,
 # which is 0 if it was removed.

@@ -13,9 +13,9 @@ import polars as pl
 
 from labelmend import store
 from labelmend.errors import InputError
+from labelmend.features.matching import Matcher, look_up, tidy
 from labelmend.knowledge import lists, paths
 from labelmend.knowledge.edits import Edits
-from labelmend.knowledge.matching import Matcher, look_up, tidy
 from labelmend.tables import Reading, as_text, open_table
 from labelmend.tables.files import open_file
 

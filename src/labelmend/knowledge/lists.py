@@ -3,7 +3,7 @@
 import polars as pl
 
 from labelmend.errors import InputError
-from labelmend.knowledge.matching import keys, look_up, tidy
+from labelmend.features.matching import keys, look_up, tidy
 from labelmend.tables import Data, Table, as_numbers, as_text, open_table
 from labelmend.tables.headers import name_key
 

@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, 
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from labelmend.errors import InputError
+from labelmend.features.matching import look_up
 from labelmend.knowledge.graph import DEFAULT_ALPHA, DEFAULT_DEPTH, Graph
-from labelmend.knowledge.matching import look_up
 
 _NUMBERS = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
 

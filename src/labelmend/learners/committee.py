@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from labelmend.features.matrices import Matrices
-from labelmend.learners.forest import Forest
+from labelmend.learners.discriminant import Discriminant
+from labelmend.learners.forest import MOST_LEAF_ROWS, Forest
 from labelmend.learners.neighbours import Neighbours
 from labelmend.learners.network import Network
 from labelmend.learners.words import WordModel
@@ -19,25 +20,34 @@ VECTOR_LENGTH = 4.0  # for a network, whose prior expects inputs as large as a t
 @dataclass(frozen=True)
 class Committee:
     words: list[WordModel]
-    numbers: list[Forest | Network]
-    vectors: list[tuple[Neighbours, Network]]
+    numbers: list[Forest | Network | Discriminant]
+    vectors: list[list[Neighbours | Network | Discriminant]]
 
     @classmethod
-    def fit(cls, matrices: Matrices, targets: sparse.csr_array, rng: np.random.Generator) -> "Committee":
+    def fit(
+        cls,
+        matrices: Matrices,
+        targets: sparse.csr_array,
+        rng: np.random.Generator,
+        *,
+        most_leaf_rows: int = MOST_LEAF_ROWS,
+    ) -> "Committee":
+        def smooth(part: np.ndarray) -> list[Network | Discriminant]:
+            return [Network.fit(part, targets, rng), Discriminant.fit(part, targets)]
+
         numbers = matrices.numbers
         return cls(
             [WordModel.fit(part, targets) for part in matrices.words],
-            [] if numbers is None else [Forest.fit(numbers, targets, rng), Network.fit(numbers, targets, rng)],
-            [
-                (Neighbours.fit(part, targets), Network.fit(VECTOR_LENGTH * part, targets, rng))
-                for part in matrices.vectors
-            ],
+            []
+            if numbers is None
+            else [Forest.fit(numbers, targets, rng, most_leaf_rows=most_leaf_rows), *smooth(numbers)],
+            [[Neighbours.fit(part, targets), *smooth(VECTOR_LENGTH * part)] for part in matrices.vectors],
         )
 
     def views(self, matrices: Matrices) -> list[np.ndarray]:
         views = [model.views(part) for model, part in zip(self.words, matrices.words, strict=True)]
         if matrices.numbers is not None:
             views += [model.views(matrices.numbers) for model in self.numbers]
-        for (neighbours, network), part in zip(self.vectors, matrices.vectors, strict=True):
-            views += [neighbours.views(part), network.views(VECTOR_LENGTH * part)]
+        for (neighbours, *smooth), part in zip(self.vectors, matrices.vectors, strict=True):
+            views += [neighbours.views(part), *(model.views(VECTOR_LENGTH * part) for model in smooth)]
         return views

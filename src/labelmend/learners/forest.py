@@ -13,7 +13,7 @@ TREES = 48
 ROWS_A_TREE = 24_000
 ROWS_A_SPLIT = 2_000  # enough to choose a split; a larger node is judged on this many of its rows
 SHARE_TRIED = 0.6  # of the columns, at each split
-LEAF_ROWS = 1, 8  # the fewest rows in a leaf: between these, by the rows that a class has
+MOST_LEAF_ROWS = 8  # a leaf must hold this many rows, or fewer where classes are small
 CLASS_ROWS_A_LEAF_ROW = 25
 FLOOR = 0.05  # of probability, shared among the classes before taking logarithms
 LEAF = -1
@@ -33,19 +33,27 @@ class Forest:
     classes: int
 
     @classmethod
-    def fit(cls, numbers: np.ndarray, targets: sparse.csr_array, rng: np.random.Generator) -> "Forest":
+    def fit(
+        cls,
+        numbers: np.ndarray,
+        targets: sparse.csr_array,
+        rng: np.random.Generator,
+        *,
+        trees: int = TREES,
+        most_leaf_rows: int = MOST_LEAF_ROWS,
+    ) -> "Forest":
         known, classes = np.flatnonzero(np.diff(targets.indptr)).astype(np.uint32), targets.shape[1]
-        leaf_rows = int(np.clip(len(known) / classes / CLASS_ROWS_A_LEAF_ROW, *LEAF_ROWS))
+        leaf_rows = int(np.clip(len(known) / classes / CLASS_ROWS_A_LEAF_ROW, 1, most_leaf_rows))
         size = min(len(known), ROWS_A_TREE)
-        nodes = np.empty((TREES * (2 * size // leaf_rows + 1), 2), np.int32)
+        nodes = np.empty((trees * (2 * size // leaf_rows + 1), 2), np.int32)
         thresholds = np.zeros(len(nodes), np.float32)
-        members = np.concatenate([rng.choice(known, size, replace=False) for _ in range(TREES)])
-        roots, leaf_starts = np.empty(TREES, np.int32), np.zeros(len(nodes) + 1, np.int32)
+        members = np.concatenate([rng.choice(known, size, replace=False) for _ in range(trees)])
+        roots, leaf_starts = np.empty(trees, np.int32), np.zeros(len(nodes) + 1, np.int32)
         sizes = (leaf_rows, classes, int(rng.integers(2**31)))
         used, leaves = _grow(numbers, *parts(targets), members, *sizes, roots, nodes, thresholds, leaf_starts)
         membership = np.ones(len(members), np.float32), members.view(np.int32), leaf_starts[: leaves + 1]
         shares = sparse.csr_array(membership, shape=(leaves, len(numbers))) @ targets
-        shares.data /= np.repeat(shares.sum(axis=1), np.diff(shares.indptr)) * TREES
+        shares.data /= np.repeat(shares.sum(axis=1), np.diff(shares.indptr)) * trees
         return cls(roots, nodes[:used].copy(), thresholds[:used].copy(), *parts(shares), classes)
 
     def views(self, numbers: np.ndarray) -> np.ndarray:

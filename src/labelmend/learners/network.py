@@ -13,7 +13,7 @@ BATCH = 256
 STEPS = 250, 1_500  # between these, by the rows
 EPOCHS = 6
 LEARNING_RATE = 0.02
-DECAY = 6.0  # the precision of a Gaussian prior on each weight
+DECAY = 10.0  # the precision of a Gaussian prior on each weight
 MOMENTUM, MEMORY = 0.9, 0.99  # Adam's two averages
 
 

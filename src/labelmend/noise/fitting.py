@@ -4,15 +4,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
+from scipy import sparse
 
+from labelmend.noise.anchors import Anchors
 from labelmend.noise.confusion import Confusion
 from labelmend.noise.optimise import Prior, Values, maximise
 from labelmend.noise.posterior import Evidence, NoiseModel, feature_slopes, softmax, vote_slopes
-from labelmend.noise.votes import Labels
+from labelmend.noise.votes import Labels, one_hot, scale_rows
 
 WEIGHT_SPREAD = 5.0  # of the weight of a view of unit spread
 BIAS_SPREAD = 0.5
-CLEAREST_SHARE = 0.3  # of each class's rows, taken to show the noise alone
+LOOSE_SPREAD = 2.0  # of the cells, while looking for a pattern
+FIRM_SPREAD = 0.1  # of the skill, where the clearest rows show it plainly
+VOTE_LOG_ODDS, MAJORITY_WEIGHT = 3.0, 20.0  # what a vote adds to a soft plurality, and how much that counts for rules
+CROWD = 8  # votes a row, from which voters' shared mistakes would pass for each one's pattern
 
 # Features predict the labels if they gain this much log-likelihood over the classes' sizes: in all, and for each row.
 LEAST_GAIN, LEAST_GAIN_A_ROW = 8.0, 0.002
@@ -49,14 +54,19 @@ class Fit:
         priors = self._view_priors | self._confusion.priors()
         if not self.predictive and len(self.labels.sources.names) == 1:
             return self._model(self._centre(priors) | self._confusion.flawless())
+        shares = self._shares / np.maximum(self._shares.sum(axis=0), 1e-9)
+        if self._anchors.level(self.evidence.of(shares.T, self._anchors.guesses)):
+            # Blunter views and less noise fit about as well, so the likelihood alone would drift between the two.
+            priors["skill"] = replace(priors["skill"], centre=self._anchored["skill"], spread=FIRM_SPREAD, heavy=True)
         patterned = maximise(self._likelihood, priors, self._anchored)
-        if self._model(patterned).prior(self.evidence).max(axis=1).mean() >= SURE_FEATURES:
+        crowd = self.labels.votes.nnz >= CROWD * len(self.labels) and not self._majority
+        if not crowd and self._model(patterned).prior(self.evidence).max(axis=1).mean() >= SURE_FEATURES:
             return self._model(patterned)
-        even_priors = {name: prior for name, prior in priors.items() if name not in Confusion.PATTERN}
-        even = maximise(self._likelihood, even_priors, self._centre(priors) | {n: patterned[n] for n in even_priors})
+        free = {name: prior for name, prior in priors.items() if name not in Confusion.PATTERN}
+        even = maximise(self._likelihood, free, self._centre(priors) | {name: patterned[name] for name in free})
         gain = self._likelihood(patterned)[0] - self._likelihood(even)[0]
         earned = gain >= GAIN_A_WRONG_LABEL * (self._wrong_votes(patterned) - self._wrong_votes(even))
-        return self._model(patterned if earned else even)
+        return self._model(patterned if earned and not crowd else even)
 
     @cached_property
     def _basis(self) -> np.ndarray:
@@ -103,25 +113,24 @@ class Fit:
         return maximise(self._face_value, self._view_priors, self._centre(self._view_priors))
 
     @cached_property
-    def _guesses(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.evidence.best(self._views_only(self._plain).prior(self.evidence))
+    def _anchors(self) -> Anchors:
+        prior = self._views_only(self._plain).prior(self.evidence)
+        return Anchors(*self.evidence.best(prior), self.labels.sources.classes)
 
     @cached_property
     def _confusion(self) -> Confusion:
-        return Confusion.of(self.labels.sources, self.labels.votes, self._guesses[0])
+        return Confusion.of(self.labels.sources, self.labels.votes, self._anchors.guesses)
 
     @cached_property
     def _anchored(self) -> Values:
         """The confusions among each class's clearest rows, with the features' guess taken for the truth."""
-        guesses, chances = self._guesses
-        order = np.lexsort((-chances, guesses))
-        sizes = np.bincount(guesses, minlength=self.labels.sources.classes)
-        rank = np.arange(len(order)) - (np.cumsum(sizes) - sizes)[guesses[order]]
-        clear = order[rank < CLEAREST_SHARE * sizes[guesses[order]]]
+        guesses, clear = self._anchors.guesses, self._anchors.rows
         certain = Evidence(guesses[clear, None], self.evidence.views[clear, :1].copy())
         priors = self._confusion.priors()
         likelihood = partial(self._likelihood, rows=replace(self, evidence=certain, labels=self.labels[clear]))
-        return maximise(likelihood, priors, self._plain | self._centre(priors))
+        # Start with the cells let loose: from zero, their prior would hold even a plain pattern down.
+        loose = priors | {"cells": replace(priors["cells"], spread=LOOSE_SPREAD, heavy=False)}
+        return maximise(likelihood, priors, maximise(likelihood, loose, self._plain | self._centre(priors)))
 
     def _likelihood(self, values: Values, rows: "Fit | None" = None) -> tuple[float, Values]:
         evidence, labels = (rows or self).evidence, (rows or self).labels
@@ -131,10 +140,33 @@ class Fit:
         prior, before = softmax(scores)
         posterior, after = softmax(scores + model.vote_scores(evidence, labels.votes))
         expected = vote_slopes(evidence, labels.votes, posterior * labels.weights, labels.sources.classes)
-        slopes = self._confusion.slopes(chances, *expected) | self._view_slopes(
-            evidence, (posterior - prior) * labels.weights
-        )
-        return float((after - before).astype(float) @ labels.weights), slopes
+        slopes = self._view_slopes(evidence, (posterior - prior) * labels.weights)
+        value = float((after - before).astype(float) @ labels.weights)
+        if self._majority:
+            class_rows, counts = self._majority
+            value += silence @ class_rows + (table * counts).sum()
+            expected = expected[0] + class_rows, expected[1] + counts
+        return value, slopes | self._confusion.slopes(chances, *expected)
+
+    @cached_property
+    def _majority(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """What the rules' counts would be if the plurality were right, weighted to outweigh the likelihood.
+
+        Rules fire together for reasons other than the class. Left free, the fit gives the classes over to
+        explaining that.
+        """
+        sources, labels = self.labels.sources, self.labels
+        if not sources.one_sided.any():
+            return None
+        chances = softmax(VOTE_LOG_ODDS * self.evidence.among(self._independent_tally))[0]
+        class_rows, counts = vote_slopes(self.evidence, labels.votes, chances * labels.weights, sources.classes)
+        return MAJORITY_WEIGHT * class_rows, MAJORITY_WEIGHT * counts * sources.one_sided[sources.source, None]
+
+    @property
+    def _independent_tally(self) -> sparse.csr_array:
+        sources = self.labels.sources
+        weights = self._confusion.independence[sources.source]
+        return self.labels.votes @ scale_rows(one_hot(sources.label, sources.classes), weights)
 
     def _wrong_votes(self, values: Values) -> float:
         posterior = self._model(values).posterior(self.evidence, self.labels.votes)

@@ -74,6 +74,17 @@ class Blocks:
         with new_file(self._path(block), overwrite=True) as draft, draft.open("wb") as file:
             rows.write_parquet(file, compression="lz4", statistics=False)
 
+    def fill(self, batches: Iterable[pl.DataFrame]) -> None:
+        """Write all the blocks, from batches of any size."""
+        block, waiting = 0, None
+        for batch in batches:
+            waiting = batch if waiting is None else pl.concat([waiting, batch])
+            while len(waiting) >= BLOCK_ROWS:
+                self.write(block, waiting.head(BLOCK_ROWS))
+                block, waiting = block + 1, waiting.slice(BLOCK_ROWS)
+        if waiting is not None and len(waiting):
+            self.write(block, waiting)
+
     def read(self, block: int, columns: list[str] | None = None) -> pl.DataFrame:
         with self._path(block).open("rb") as file:
             return pl.read_parquet(file.read(), columns=columns)

@@ -1,0 +1,44 @@
+"""The rows that the features find clearest, where a label that differs is noise and not an overlap of classes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+CLEAR_SHARE = 0.3  # of each class's rows; up to twice that, where it would otherwise be fewer than CLEAR_ROWS
+CLEAR_ROWS = 40
+LEVEL = 0.8  # how nearly the second quarter of the rows must match the first, for the noise to count as level
+
+
+@dataclass(frozen=True)
+class Anchors:
+    guesses: np.ndarray  # each row's class, by the features alone
+    chances: np.ndarray  # and how sure they are
+    classes: int
+
+    @cached_property
+    def _places(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's rank among those with its guess, the clearest first, and how many those are."""
+        order, sizes = np.lexsort((-self.chances, self.guesses)), np.bincount(self.guesses, minlength=self.classes)
+        ranks = np.empty(len(order), np.int64)
+        ranks[order] = np.arange(len(order)) - (np.cumsum(sizes) - sizes)[self.guesses[order]]
+        return ranks, sizes[self.guesses]
+
+    @property
+    def rows(self) -> np.ndarray:
+        ranks, sizes = self._places
+        return np.flatnonzero(ranks < np.clip(CLEAR_ROWS, CLEAR_SHARE * sizes, 2 * CLEAR_SHARE * sizes))
+
+    def level(self, agreement: np.ndarray) -> bool:
+        """Whether labels disagree as often in clear rows as in the very clearest, as they do under noise.
+
+        Where classes overlap, disagreement instead keeps falling as rows get clearer. `agreement` is each row's
+        share of votes for its guess.
+        """
+        ranks, sizes = self._places
+        first, second = (agreement[4 * ranks // sizes == quarter] for quarter in (0, 1))
+        if not len(second):
+            return False
+        lowest = second.mean() - np.sqrt(first.var() / len(first) + second.var() / len(second))
+        blind = 1 / self.classes
+        return bool(lowest - blind >= LEVEL * (first.mean() - blind) and 1 - first.mean() >= LEVEL * (1 - lowest))

@@ -9,21 +9,18 @@ from labelmend.evidence.crossfit import FOLDS, LEAST_SHARE, Sample, cross_fit, t
 from labelmend.evidence.folds import fold_of
 from labelmend.features.columns import content_keys
 from labelmend.features.matrices import Featurizer
-from labelmend.learners.committee import Committee
 from labelmend.noise.calibration import calibrate
-from labelmend.noise.fitting import Fit
 from labelmend.noise.posterior import Evidence, NoiseModel
-from labelmend.noise.votes import Labels, Sources, one_hot
+from labelmend.noise.votes import Labels, Sources, one_hot, scale_rows
 from labelmend.shards import Workers
 from labelmend.training.transfer.domains import Domains
-from labelmend.training.transfer.learning import Classifier, Fitted, Learner, Vote
+from labelmend.training.transfer.learning import Fitted, Learner, Vote
 from labelmend.training.transfer.objects import Objects, merge
 
-import os
-
-X = os.environ.get
-SHARES = np.linspace(0, 1, 11)
 SIGNIFICANT = 3.0  # standard errors by which a source must beat chance
+SHARES = np.linspace(0, 1, 11)
+LEAST_PROBABILITY = 1e-4
+CHANCE_LOSS = 2.0  # of log-likelihood over all trusted rows: shares that are this near the best are as good
 
 
 @dataclass(frozen=True)
@@ -37,104 +34,117 @@ class Findings:
     together: float  # and of the model that is kept
 
 
+@dataclass(frozen=True)
+class _Attempt:
+    """A model, and what was found out of fold while making it."""
+
+    learner: Learner
+    chances: np.ndarray  # trusted rows by classes
+    believed: list[str]
+    accuracies: dict[str, float]
+
+
 def fit_auto(domains: Domains, seed: int, workers: Workers) -> tuple[Fitted, Findings]:
     rng = np.random.default_rng(seed)
     objects = merge(domains, rng)
-    order = rng.permutation(len(objects.trusted))
-    objects = Objects(objects.rows[order], objects.trusted[order], objects.said[order])
-    featurizer = Featurizer.fit(objects.rows, domains.columns)
-    names, known = [source.name for source in domains.sources], np.flatnonzero(objects.trusted >= 0)
-    folds = fold_of(content_keys(objects.rows), FOLDS, seed)
-    sample = Sample(featurizer.transform(objects.rows), _labels(objects, names, names, domains.classes), folds)
+    objects = objects[rng.permutation(len(objects.trusted))]
+    featurizer, truth = Featurizer.fit(objects.rows, domains.columns), objects.trusted[objects.trusted >= 0]
+    labels = _labels(objects, list(objects.said), domains.classes)
+    sample = Sample(featurizer.transform(objects.rows), labels, fold_of(content_keys(objects.rows), FOLDS, seed))
 
-    alone, own, evidence = _learn_alone(sample, known, seed, workers)
-    accuracies, believed = _judge_sources(sample, evidence, objects, names)
-    truth = objects.trusted[known]
-    voters: list[Classifier] = [alone]
-    share, blended = 0.0, own
-    if believed:
-        sample = replace(sample, labels=_labels(objects, names, believed, domains.classes))
-        outcome = cross_fit(sample, workers, seed)
-        posterior = outcome.noise.posterior(outcome.evidence, sample.labels.votes)
-        soft = outcome.evidence.spread(posterior, domains.classes, LEAST_SHARE)
-        voted = sparse.diags_array((np.diff(sample.labels.votes.indptr) > 0).astype(np.float32))
-        committee = Committee.fit(sample.matrices, targets_of((voted @ soft).tocsr(), sample.labels), rng)
-        helped = Learner(committee, outcome.noise.weights, outcome.noise.bias)
-        theirs = _out_of_fold([replace(helped, committee=s) for s in outcome.students], sample, known)
-        share = _best_share(own, theirs, truth)
-        voters, blended = [alone, helped], (1 - share) * own + share * theirs
+    alone = together = _learn_alone(sample, objects, seed, workers)
+    # Teachers take every vote at face value, so sources that look like noise are kept from them. If all look so,
+    # the trusted rows may just be too few to tell.
+    if heard := alone.believed or labels.sources.names:
+        sample = replace(sample, labels=_labels(objects, heard, domains.classes))
+        together = _learn_together(sample, objects, seed, workers)
+    share = _best_share(alone.chances, together.chances, truth, doubted=not alone.believed)
+    believed = (alone.believed or together.believed) if share else alone.believed
+
     weights = np.array([1 - share, share])
-    vote = Vote([voter for voter, weight in zip(voters, weights, strict=False) if weight], weights[weights > 0])
-    scores = (float(np.mean(chances.argmax(axis=1) == truth)) for chances in (own, blended))
+    vote = Vote([(alone, together)[at].learner for at in np.flatnonzero(weights)], weights[weights > 0])
+    blended = (1 - share) * alone.chances + share * together.chances
+    scores = (float(np.mean(chances.argmax(axis=1) == truth)) for chances in (alone.chances, blended))
+    accuracies = alone.accuracies | {name: together.accuracies[name] for name in believed}
     return (featurizer, vote), Findings(accuracies, believed, share, *scores)
 
 
-def _labels(objects: Objects, names: list[str], heard: list[str], classes: int) -> Labels:
-    said = {name: labels for name, labels in zip(names, objects.said.T, strict=True) if name in heard}
-    used = {name: np.unique(labels[labels >= 0]) for name, labels in said.items() if (labels >= 0).any()}
+def _labels(objects: Objects, names: list[str], classes: int) -> Labels:
+    """The trusted labels, and the votes of the named sources."""
+    said, rows = objects.said, len(objects.trusted)
+    used = {name: np.unique(said[name][said[name] >= 0]) for name in names if (said[name] >= 0).any()}
     source = np.repeat(np.arange(len(used), dtype=np.int32), [len(labels) for labels in used.values()])
     sources = Sources(list(used), source, np.concatenate([source[:0], *used.values()]).astype(np.int32), classes)
     parts = [one_hot(said[name], classes)[:, labels] for name, labels in used.items()]
-    votes = sparse.hstack([sparse.csr_array((len(objects.trusted), 0), dtype=np.float32), *parts], format="csr")
-    return Labels(sources, votes, objects.trusted, np.ones(len(objects.trusted), np.float32))
+    votes = sparse.hstack([sparse.csr_array((rows, 0), dtype=np.float32), *parts], format="csr")
+    return Labels(sources, votes, objects.trusted, np.ones(rows, np.float32))
 
 
-def _learn_alone(
-    sample: Sample, known: np.ndarray, seed: int, workers: Workers
-) -> tuple[Learner, np.ndarray, Evidence]:
-    """A model of the trusted rows alone, its probabilities for them out of fold, and its evidence on every row."""
-    *learners, whole = workers.map(
-        _learn_without, range(FOLDS + 1), sample, known, seed, title="Learning from trusted rows"
-    )
+def _learn_alone(sample: Sample, objects: Objects, seed: int, workers: Workers) -> _Attempt:
+    """Learn from the trusted rows alone."""
+    known = np.flatnonzero(objects.trusted >= 0)
+    *learners, whole = workers.map(_learn_without, range(FOLDS + 1), sample, known, seed, title="Learning from trusted")
     evidence = sample.out_of_fold([learner.committee for learner in learners], sample.labels.named)
     labels = sample.labels[known]
-    silent = replace(labels, votes=labels.votes * 0)
-    blank = np.zeros((labels.votes.shape[1], len(whole.bias)))
-    noise = calibrate(NoiseModel(whole.weights, whole.bias, whole.bias, blank), evidence[known], silent)
-    weighed = [Learner(learner.committee, noise.weights, noise.bias) for learner in [*learners, whole]]
-    return weighed[-1], _out_of_fold(weighed[:-1], sample, known), evidence
+    deaf = NoiseModel(whole.weights, whole.bias, whole.bias, np.zeros((labels.votes.shape[1], len(whole.bias))))
+    noise = calibrate(deaf, evidence[known], replace(labels, votes=labels.votes * 0))
+    *learners, whole = (learner.weighed(noise) for learner in [*learners, whole])
+    prior = noise.prior(evidence)
+    return _Attempt(whole, _out_of_fold(learners, sample), *_judge(objects, sample.labels, evidence, prior, prior))
 
 
 def _learn_without(fold: int, sample: Sample, known: np.ndarray, seed: int) -> Learner:
     labels = np.where(sample.folds[known] == fold, -1, sample.labels.trusted[known])
     targets = one_hot(labels, sample.labels.sources.classes)
-    return Learner.fit(sample.matrices[known], targets, np.random.default_rng([seed, fold]))
+    return Learner.fit(sample.matrices[known], targets, np.random.default_rng([seed, fold]), clean=True)
 
 
-def _out_of_fold(learners: list[Learner], sample: Sample, rows: np.ndarray) -> np.ndarray:
-    chances = np.zeros((len(rows), sample.labels.sources.classes), np.float32)
+def _learn_together(sample: Sample, objects: Objects, seed: int, workers: Workers) -> _Attempt:
+    """Learn from every object's posterior."""
+    outcome, labels = cross_fit(sample, workers, seed), sample.labels
+    evidence, noise = outcome.evidence, outcome.noise
+    posterior = noise.posterior(evidence, labels.votes)
+    soft = scale_rows(evidence.spread(posterior, labels.sources.classes, LEAST_SHARE), np.diff(labels.votes.indptr) > 0)
+    whole = Learner.fit(sample.matrices, targets_of(soft, labels), np.random.default_rng(seed), clean=True)
+    whole = whole.weighed(noise)
+    chances = _out_of_fold([replace(whole, committee=student) for student in outcome.students], sample)
+    return _Attempt(whole, chances, *_judge(objects, labels, evidence, noise.prior(evidence), posterior))
+
+
+def _out_of_fold(learners: list[Learner], sample: Sample) -> np.ndarray:
+    known = np.flatnonzero(sample.labels.trusted >= 0)
+    chances = np.zeros((len(known), sample.labels.sources.classes), np.float32)
     for fold, learner in enumerate(learners):
-        own = sample.folds[rows] == fold
-        chances[own] = learner.probabilities(sample.matrices[rows[own]])
+        own = sample.folds[known] == fold
+        chances[own] = learner.probabilities(sample.matrices[known[own]])
     return chances
 
 
-def _judge_sources(
-    sample: Sample, evidence: Evidence, objects: Objects, names: list[str]
-) -> tuple[dict[str, float], list[str]]:
-    labels = sample.labels
-    if not labels.sources.names:
-        return {}, []
-    noise = calibrate(Fit(evidence, labels).best(), evidence, labels)
-    posterior, prior = noise.posterior(evidence, labels.votes), noise.prior(evidence)
-    guesses = np.where(objects.trusted >= 0, objects.trusted, evidence.best(prior)[0])
-    accuracies, believed = {}, []
-    for name, said in zip(names, objects.said.T, strict=True):
-        if (voted := said >= 0).any():
-            right = np.where(objects.trusted >= 0, said == objects.trusted, evidence.of(posterior, said))
-            accuracies[name] = float(right[voted].mean())
-            a, b = (np.bincount(x[voted], minlength=labels.sources.classes) / voted.sum() for x in (said, guesses))
-            chance = a @ b
-            if np.mean((said == guesses)[voted]) > chance + SIGNIFICANT * np.sqrt(
-                chance * (1 - chance) / voted.sum()
-            ) or X("ALL"):
-                believed.append(name)
-    return accuracies, believed
+def _judge(
+    objects: Objects, labels: Labels, evidence: Evidence, prior: np.ndarray, posterior: np.ndarray
+) -> tuple[list[str], dict[str, float]]:
+    """The sources in `labels` that beat chance, and the expected share of each one's votes that are right."""
+    trusted = objects.trusted >= 0
+    guesses, believed, accuracies = np.where(trusted, objects.trusted, evidence.best(prior)[0]), [], {}
+    for name in labels.sources.names:
+        said = objects.said[name]
+        if any(_beats_chance(said[rows], guesses[rows]) for rows in (said >= 0, (said >= 0) & trusted)):
+            believed.append(name)
+        accuracies[name] = float(np.where(trusted, said == guesses, evidence.of(posterior, said))[said >= 0].mean())
+    return believed, accuracies
 
 
-def _best_share(own: np.ndarray, theirs: np.ndarray, truth: np.ndarray) -> float:
+def _beats_chance(said: np.ndarray, guesses: np.ndarray) -> bool:
+    if not len(said):
+        return False
+    chance = np.bincount(said, minlength=guesses.max() + 1)[guesses].mean() / len(said)
+    return bool(np.mean(said == guesses) > chance + SIGNIFICANT * np.sqrt(chance * (1 - chance) / len(said)))
+
+
+def _best_share(alone: np.ndarray, together: np.ndarray, truth: np.ndarray, *, doubted: bool) -> float:
+    """The most that the trusted rows do not speak against; nothing if it only harms, or is doubted and does not win."""
     at = np.arange(len(truth)), truth
-    losses = [-np.log((1 - share) * own[at] + share * theirs[at] + 1e-4).sum() for share in SHARES]
-    if X("SHARE"):
-        return float(X("SHARE"))
-    return float(SHARES[np.argmin(losses)])
+    losses = -np.log(np.outer(1 - SHARES, alone[at]) + np.outer(SHARES, together[at]) + LEAST_PROBABILITY).sum(axis=1)
+    if not losses.argmin() or (doubted and losses[-1] > losses[0] - CHANCE_LOSS):
+        return 0.0
+    return float(SHARES[losses <= losses.min() + CHANCE_LOSS].max())

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from labelmend.errors import InputError
 from labelmend.features.columns import is_blank
@@ -11,7 +12,7 @@ from labelmend.features.matrices import Featurizer, Matrices
 from labelmend.noise.votes import one_hot
 from labelmend.store import stored
 from labelmend.training.transfer.domains import Domains
-from labelmend.training.transfer.learning import Classifier, Fitted, Learner, dense
+from labelmend.training.transfer.learning import Classifier, Fitted, Learner, flat
 from labelmend.training.transfer.mapping import map_source
 from labelmend.training.transfer.objects import merge
 from labelmend.training.transfer.tradaboost import boost_matrices
@@ -52,7 +53,9 @@ class Pool:
 
 def fit_pooled(domains: Domains, rng: np.random.Generator, *, with_trusted: bool = True) -> Fitted:
     pool = Pool.of(domains, with_trusted=with_trusted)
-    return pool.featurizer, Learner.fit(pool.matrices, one_hot(pool.labels, domains.classes), rng)
+    return pool.featurizer, Learner.fit(
+        pool.matrices, one_hot(pool.labels, domains.classes), rng, clean=not domains.sources
+    )
 
 
 def fit_trusted(domains: Domains, rng: np.random.Generator) -> Fitted:
@@ -82,11 +85,9 @@ class Projected:
         return self.classifier.probabilities(_project(matrices, self.projection))
 
 
-def _plain(matrices: Matrices) -> np.ndarray:
+def _plain(matrices: Matrices) -> sparse.csr_array:
     """The numbers, the vectors and the commonest words."""
-    numbers = dense(matrices)
-    words = [part[:, :SCL_WORDS].toarray() for part in matrices.words]
-    return np.hstack(words if numbers is None else [numbers, *words])
+    return sparse.csr_array(flat(replace(matrices, words=[part[:, :SCL_WORDS] for part in matrices.words])))
 
 
 def _project(matrices: Matrices, projection: np.ndarray) -> Matrices:
@@ -97,7 +98,7 @@ def _project(matrices: Matrices, projection: np.ndarray) -> Matrices:
 def fit_scl(domains: Domains, rng: np.random.Generator) -> Fitted:
     """Structural correspondence learning (Blitzer et al. 2006): add the directions that best predict the pivots."""
     pool = Pool.of(domains)
-    plain, targets = _plain(pool.matrices[:SCL_ROWS]), one_hot(pool.labels, domains.classes)
+    plain, targets = _plain(pool.matrices[:SCL_ROWS]).toarray(), one_hot(pool.labels, domains.classes)
     plain = plain - plain.mean(axis=0)
     pivots = np.zeros(plain.shape[1], np.bool_)
     named = [name in pool.pivots for name, coder in pool.featurizer.dense.items() for _ in range(coder.width)]
@@ -127,8 +128,9 @@ class Decoded:
 def fit_powerset(domains: Domains, rng: np.random.Generator) -> Fitted:
     """Label powerset: the combination of an object's labels across the tables is one class."""
     objects, classes = merge(domains, rng), domains.classes
-    order = rng.permutation(np.flatnonzero((objects.trusted >= 0) | (objects.said >= 0).any(axis=1)))
-    truth, said = objects.trusted[order], objects.said[order]
+    said = np.column_stack(list(objects.said.values()))
+    order = rng.permutation(np.flatnonzero((objects.trusted >= 0) | (said >= 0).any(axis=1)))
+    truth, said = objects.trusted[order], said[order]
     # A combination stands for its trusted label; without one, for those of the trusted rows with the same votes.
     ballots, ballot = np.unique(said, axis=0, return_inverse=True)
     votes = sum(one_hot(labels, classes) for labels in ballots.T) / said.shape[1]

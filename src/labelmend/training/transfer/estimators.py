@@ -17,7 +17,7 @@ from labelmend.features.matrices import Featurizer, Matrices
 from labelmend.features.roles import infer
 from labelmend.tables import open_table
 from labelmend.training.transfer.domains import Domains, Source
-from labelmend.training.transfer.learning import Vote, dense
+from labelmend.training.transfer.learning import Vote, flat
 from labelmend.training.transfer.matching import match_columns, prepare_matched
 from labelmend.training.transfer.nltl import design, side_by_side
 from labelmend.training.transfer.tradaboost import ROUNDS, boost, learn_weakly
@@ -217,7 +217,7 @@ class NLTLClassifier(_Classifier):
         self.featurizer_ = Featurizer.fit(rows.fine, columns)
         self.booster_ = TrAdaBoostClassifier(
             self.estimator, n_estimators=self.n_estimators, random_state=self.random_state
-        ).fit(_flat(rows.matrices(self.featurizer_)), rows.labels, rows.trusted, rows.weights)
+        ).fit(flat(rows.matrices(self.featurizer_)), rows.labels, rows.trusted, rows.weights)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -226,7 +226,7 @@ class NLTLClassifier(_Classifier):
         cells, columns = self._cells(X, "no_validation", reset=False), self.featurizer_.columns
         cells.columns = [column.name for column in columns]  # by place, as scikit-learn has compared any names
         matrices = self.featurizer_.transform(prepare(cells, columns))
-        return self.booster_.predict_proba(_flat(side_by_side(matrices, matrices)))
+        return self.booster_.predict_proba(flat(side_by_side(matrices, matrices)))
 
     def _cells(self, X: Any, y: Any, *, reset: bool) -> pl.DataFrame:
         framed = hasattr(X, "columns")
@@ -265,9 +265,3 @@ def _frame(X: Any) -> pl.DataFrame:
     if hasattr(X, "columns"):
         return open_table(X).read()
     return pl.DataFrame({str(place): cells for place, cells in enumerate(np.asarray(X, np.float64).T)})
-
-
-def _flat(matrices: Matrices) -> Any:
-    numbers = dense(matrices)
-    parts = [*([] if numbers is None else [sparse.csr_array(numbers)]), *matrices.words] if matrices.words else []
-    return sparse.hstack(parts, format="csr") if parts else numbers

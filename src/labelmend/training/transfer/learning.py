@@ -1,20 +1,26 @@
 """The classifiers that the transfer methods are built from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 from scipy import sparse
 
+from labelmend.evidence.crossfit import CHUNK_CELLS
 from labelmend.features.matrices import Featurizer, Matrices
 from labelmend.learners.committee import VECTOR_LENGTH, Committee
-from labelmend.learners.network import Network
+from labelmend.learners.forest import Forest
 from labelmend.learners.words import SOFTMAX, WordModel
-from labelmend.noise.posterior import softmax
+from labelmend.noise.posterior import NoiseModel, softmax
 from labelmend.noise.votes import one_hot, scale_rows
 from labelmend.store import stored
 
-DRAWS = 10_000  # rows that a round of boosting shows a network, drawn by their weights
+CLEAN_LEAF_ROWS = 2
+CHUNK_ROWS = 8_192
+TREES = 8  # in a round of boosting
+HEAVIEST = 30.0  # times the median, that a row counts in such a round; with many classes, one miss would drown all else
+FITTED = 0.5  # of the way from equal says to fitted weights: numbers do best with the first, and words with the second
 
 
 class Classifier(Protocol):
@@ -35,13 +41,23 @@ class Learner:
     bias: np.ndarray
 
     @classmethod
-    def fit(cls, matrices: Matrices, targets: sparse.csr_array, rng: np.random.Generator) -> "Learner":
-        """Every member has an equal say, through the view that is its own log-odds."""
-        committee = Committee.fit(matrices, targets, rng)
+    def fit(
+        cls, matrices: Matrices, targets: sparse.csr_array, rng: np.random.Generator, *, clean: bool = False
+    ) -> "Learner":
+        """Every member has an equal say, through the view that is its own log-odds.
+
+        Targets that are `clean`, being trusted or corrected, can be followed more closely.
+        """
+        options = {"most_leaf_rows": CLEAN_LEAF_ROWS} if clean else {}
+        committee = Committee.fit(matrices, targets, rng, **options)
         views = committee.views(matrices[:1])
         picks = [np.eye(view.shape[-1])[SOFTMAX if at < len(committee.words) else 0] for at, view in enumerate(views)]
         weights = np.concatenate([np.zeros(0), *picks]) / max(len(views), 1)
         return cls(committee, weights, np.zeros(targets.shape[1]))
+
+    def weighed(self, noise: NoiseModel) -> "Learner":
+        """The learner, moved toward the weights that a noise model has fitted to its views."""
+        return Learner(self.committee, (1 - FITTED) * self.weights + FITTED * noise.weights, FITTED * noise.bias)
 
     def probabilities(self, matrices: Matrices) -> np.ndarray:
         views = np.concatenate(self.committee.views(matrices), axis=-1)
@@ -51,31 +67,26 @@ class Learner:
 @stored("transfer_weak_learner")
 @dataclass(frozen=True)
 class WeakLearner:
-    """Quick enough to fit in every round of boosting: a softmax model for words, and a small network for numbers."""
+    """Quick enough to fit in every round of boosting: a softmax model for words, and a few trees for numbers.
+
+    Both are local, so a heavy row moves its own neighbourhood and leaves the rest alone.
+    """
 
     words: list[WordModel]
-    network: Network | None
+    forest: Forest | None
 
     @classmethod
     def fit(
         cls, matrices: Matrices, classes: int, rng: np.random.Generator, labels: np.ndarray, weights: np.ndarray
     ) -> "WeakLearner":
-        shares = weights / weights.sum()
-        effective = 1 / (shares @ shares)  # rows of equal weight that would tell as much
-        words = [
-            WordModel.fit(part, scale_rows(one_hot(labels, classes), shares * effective)) for part in matrices.words
-        ]
-        if (numbers := dense(matrices)) is None:
-            return cls(words, None)
-        drawn = np.searchsorted(np.cumsum(shares), (np.arange(DRAWS) + rng.random()) / DRAWS).clip(max=len(labels) - 1)
-        return cls(
-            words, Network.fit(numbers[drawn], one_hot(labels[drawn], classes) * np.float32(effective / DRAWS), rng)
-        )
+        targets = scale_rows(one_hot(labels, classes), np.minimum(weights / np.median(weights), HEAVIEST))
+        words, numbers = [WordModel.fit(part, targets) for part in matrices.words], dense(matrices)
+        return cls(words, None if numbers is None else Forest.fit(numbers, targets, rng, trees=TREES))
 
     def probabilities(self, matrices: Matrices) -> np.ndarray:
         scores = [model.views(part)[..., SOFTMAX] for model, part in zip(self.words, matrices.words, strict=True)]
-        if self.network and (numbers := dense(matrices)) is not None:
-            scores.append(self.network.views(numbers)[..., 0])
+        if self.forest and (numbers := dense(matrices)) is not None:
+            scores.append(self.forest.views(numbers)[..., 0])
         return _shares(np.mean(scores, axis=0))
 
 
@@ -97,6 +108,20 @@ def dense(matrices: Matrices) -> np.ndarray | None:
     """The numbers and the vectors, side by side."""
     parts = [*([] if matrices.numbers is None else [matrices.numbers]), *(VECTOR_LENGTH * v for v in matrices.vectors)]
     return np.hstack(parts) if parts[1:] else next(iter(parts), None)
+
+
+def flat(matrices: Matrices) -> np.ndarray | sparse.csr_array:
+    """Everything in one matrix, which is sparse if there are words."""
+    numbers = dense(matrices)
+    if numbers is not None and not matrices.words:
+        return numbers
+    return sparse.hstack([*([] if numbers is None else [sparse.csr_array(numbers)]), *matrices.words], format="csr")
+
+
+def chunks(rows: int, classes: int) -> Iterator[slice]:
+    """Stretches of rows that are short enough to score at once."""
+    step = min(CHUNK_ROWS, max(CHUNK_CELLS // classes, 1))
+    return (slice(start, start + step) for start in range(0, rows, step))
 
 
 def _shares(scores: np.ndarray) -> np.ndarray:

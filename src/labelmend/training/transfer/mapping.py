@@ -15,6 +15,7 @@ SAME_SHARE = 0.9  # of the twins, for a column to be a pivot
 FAMILIAR_SHARE = 0.2  # of a source's values that the trusted table must use, if no twins show them to be the same
 NAME_LENGTH = 20  # characters; a shorter text is a name, such as a city's, and can be mapped like a category
 PENALTIES = 10.0 ** np.arange(-2, 5)
+REFILLS = 10
 CHUNK_ROWS = 8_192
 UNKNOWN = 10.0  # the error of a column that a source says nothing about
 
@@ -46,10 +47,10 @@ def map_source(domains: Domains, source: Source, rng: np.random.Generator | None
     nothing = pl.DataFrame({c.name: pl.Series([None] * len(source), dtype=pl.String) for c in domains.columns})
     fine = prepare(nothing, domains.columns).with_columns(source.rows[column.name] for column in same)
     errors = {column.name: 0.0 if column in same else UNKNOWN for column in domains.columns}
-    inputs = [column for column in inputs if _mappable(source.rows[column.name], column)]
+    inputs = [column for column in inputs if _mappable(given[column.name], column)]
     outputs = [c for c in domains.columns if c not in same and _mappable(wanted[c.name], c)]
     if inputs and outputs:
-        coders = {column.name: _coder(source.rows[column.name]) for column in inputs}
+        coders = {column.name: _coder(given[column.name]) for column in inputs}
         for cells, error in _estimate(coders, given, wanted.select(c.name for c in outputs), source.rows, rng):
             fine, errors[cells.name] = fine.with_columns(cells), error
     own = [source.rows[column.name] for column in shared if column.role == "number"]
@@ -112,11 +113,10 @@ def _estimate(
     for name, coder in targets.items():
         known = wanted[name].is_not_null().to_numpy()
         values = _encode(wanted[name], coder)[:, : 1 if isinstance(coder, Scale) else None]
-        own = ridge if known.all() else _Ridge.of(examples[known])
-        fits[name] = own.fit(values[known])
+        fits[name] = ridge.fit(values, known)
         if name in namesakes:
             at = namesakes.index(name)
-            weights, bias, error = own.fit(values[known] - examples[known, at : at + 1])
+            weights, bias, error = ridge.fit(values - examples[:, at : at + 1], known)
             weights[at] += 1
             fits[name] = min(fits[name], (weights, bias, error), key=lambda fit: fit[2])
 
@@ -143,21 +143,27 @@ class _Ridge:
     left: np.ndarray
     sizes: np.ndarray
     right: np.ndarray
+    kept: np.ndarray  # penalties by directions: what is left of each
+    leverages: np.ndarray  # penalties by examples
 
     @classmethod
     def of(cls, examples: np.ndarray) -> "_Ridge":
         centre = examples.mean(axis=0)
-        return cls(centre, *np.linalg.svd(examples - centre, full_matrices=False))
+        left, sizes, right = np.linalg.svd(examples - centre, full_matrices=False)
+        kept = sizes**2 / (sizes**2 + PENALTIES[:, None])
+        return cls(centre, left, sizes, right, kept, np.minimum(kept @ left.T**2 + 1 / len(examples), 1 - 1e-6))
 
-    def fit(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-        """The weights, the bias and the mean squared error."""
-        mean = values.mean(axis=0)
-        along, squares, errors = self.left.T @ (values - mean), self.sizes**2, []
-        for penalty in PENALTIES:
-            kept = squares / (squares + penalty)
-            leverage = np.minimum(self.left**2 @ kept + 1 / len(values), 1 - 1e-6)
-            misses = (values - mean - self.left @ (kept[:, None] * along)) / (1 - leverage[:, None])
-            errors.append(float((misses**2).sum(axis=1).mean()))
+    def fit(self, values: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """The weights, the bias and the mean squared error. Values that are not `known` follow the fit."""
+        mean = values[known].mean(axis=0)
+        values = (values - mean) * known[:, None]
+        along, errors = self.left.T @ values, []
+        for kept, leverage in zip(self.kept, self.leverages, strict=True):
+            misses = (values - self.left @ (kept[:, None] * along)) / (1 - leverage[:, None])
+            errors.append(float((misses[known] ** 2).sum(axis=1).mean()))
         best = int(np.argmin(errors))
-        weights = self.right.T @ ((self.sizes / (squares + PENALTIES[best]))[:, None] * along)
-        return weights, mean - self.centre @ weights, errors[best]
+        for _ in range(0 if known.all() else REFILLS):
+            values[~known] = self.left[~known] @ (self.kept[best][:, None] * along) + values.mean(axis=0)
+            along = self.left.T @ values
+        weights = self.right.T @ ((self.sizes / (self.sizes**2 + PENALTIES[best]))[:, None] * along)
+        return weights, mean + values.mean(axis=0) - self.centre @ weights, errors[best]

@@ -18,7 +18,7 @@ from labelmend.tables import Classes, Table
 from labelmend.training.transfer import baselines
 from labelmend.training.transfer.auto import Findings, fit_auto
 from labelmend.training.transfer.domains import Domains
-from labelmend.training.transfer.learning import Classifier, Fitted
+from labelmend.training.transfer.learning import Classifier, Fitted, chunks
 from labelmend.training.transfer.nltl import fit_nltl
 from labelmend.training.transfer.reading import read_tables
 from labelmend.training.transfer.summary import summarise
@@ -33,8 +33,6 @@ _PUBLISHED: dict[str, Callable[[Domains, np.random.Generator], Fitted]] = {
     "powerset": baselines.fit_powerset,
 }
 METHODS = ("auto", *_PUBLISHED)  # and "source:NAME", for one source alone
-
-CHUNK_ROWS = 8_192
 
 
 @stored("transfer_model")
@@ -53,8 +51,10 @@ class TransferModel:
 
     def probabilities(self, rows: pl.DataFrame) -> np.ndarray:
         """Prepared rows by classes."""
-        chunks = (self.classifier.probabilities(self.featurizer.transform(c)) for c in rows.iter_slices(CHUNK_ROWS))
-        return np.concatenate([np.empty((0, len(self.classes)), np.float32), *chunks])
+        chances = np.empty((len(rows), len(self.classes)), np.float32)
+        for chunk in chunks(*chances.shape):
+            chances[chunk] = self.classifier.probabilities(self.featurizer.transform(rows[chunk]))
+        return chances
 
 
 def fit_transfer(

@@ -18,7 +18,10 @@ class Objects:
 
     rows: pl.DataFrame
     trusted: np.ndarray  # a class, or -1
-    said: np.ndarray  # objects by sources: a class, or -1
+    said: dict[str, np.ndarray]  # by each source: a class, or -1
+
+    def __getitem__(self, places: np.ndarray) -> "Objects":
+        return Objects(self.rows[places], self.trusted[places], {name: s[places] for name, s in self.said.items()})
 
 
 def merge(domains: Domains, rng: np.random.Generator) -> Objects:
@@ -52,4 +55,5 @@ def merge(domains: Domains, rng: np.random.Generator) -> Objects:
     rows = pl.concat([domains.rows, pl.DataFrame(estimates)])
     trusted = np.concatenate([domains.labels, np.full(len(others), -1, np.int32)])
     kept = ~is_blank(rows) | (np.arange(len(rows)) < len(domains))
-    return Objects(rows.filter(kept), trusted[kept], said[kept])
+    by_source = {source.name: labels for source, labels in zip(domains.sources, said.T, strict=True)}
+    return Objects(rows, trusted, by_source)[np.flatnonzero(kept)]

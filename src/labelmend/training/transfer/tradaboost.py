@@ -9,14 +9,13 @@ import numpy as np
 
 from labelmend.features.matrices import Matrices
 from labelmend.progress import track
-from labelmend.training.transfer.learning import Vote, WeakLearner
+from labelmend.training.transfer.learning import Vote, WeakLearner, chunks
 
 M = TypeVar("M")
 
-ROUNDS = 10
+ROUNDS = 20
 LEAST_WEIGHT = 1e-12  # of a row, when all sum to one
 CHANCE_MARGIN = 1e-3  # the error is held this far under chance's, so that a round always has some say
-CHUNK_ROWS = 8_192
 
 
 @dataclass(frozen=True)
@@ -73,5 +72,5 @@ def learn_weakly(
     matrices: Matrices, labels: np.ndarray, classes: int, rng: np.random.Generator, weights: np.ndarray
 ) -> tuple[WeakLearner, np.ndarray]:
     model = WeakLearner.fit(matrices, classes, rng, labels, weights)
-    chunks = (matrices[start : start + CHUNK_ROWS] for start in range(0, len(labels), CHUNK_ROWS))
-    return model, np.concatenate([model.probabilities(chunk).argmax(axis=1) for chunk in chunks])
+    guesses = [model.probabilities(matrices[rows]).argmax(axis=1) for rows in chunks(len(labels), classes)]
+    return model, np.concatenate(guesses)

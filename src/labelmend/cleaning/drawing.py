@@ -1,8 +1,8 @@
 """The random order of a table's rows, from which review takes its sample for the noise estimate.
 
-The order depends on the rows' content alone, so it is the same in every round of review and in a rerun. The sample is
-a stretch from its start, *with no row left out*: one that was answered for another reason still counts, or the sample
-would lack the most suspicious rows, and one that was skipped widens the interval.
+The order depends on the rows' content and the seed alone, so it is the same in every round of review and in a rerun.
+The sample is a stretch from its start, *with no row left out*: one that was answered for another reason still counts,
+or the sample would lack the most suspicious rows, and one that was skipped widens the interval.
 """
 
 import numpy as np
@@ -12,13 +12,13 @@ import polars as pl
 _STEP, _FIRST, _SECOND = map(np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
 
 
-def draws(keys: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def draws(keys: np.ndarray, rows: np.ndarray, seed: int) -> np.ndarray:
     """A uniform number under 1 for each row, given its sorted `keys`. Identical rows are drawn apart."""
     repeated = np.diff(keys) == 0
     copies = np.flatnonzero(np.append(repeated, False) | np.append(False, repeated))
     ordinal = np.ones(len(keys), np.uint64)
     ordinal[copies[np.lexsort((rows[copies], keys[copies]))]] = copies - np.searchsorted(keys, keys[copies]) + 1
-    state = keys + ordinal * _STEP
+    state = keys + ordinal * _STEP + np.uint64(seed % 2**64)
     state = (state ^ state >> np.uint64(30)) * _FIRST
     state = (state ^ state >> np.uint64(27)) * _SECOND
     return (state >> np.uint64(11)) / 2.0**53

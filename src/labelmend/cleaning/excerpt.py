@@ -41,7 +41,7 @@ def nominate(rows: Rows, verdicts: pl.DataFrame, buckets: Buckets) -> pl.DataFra
     """One bucket's rows for the excerpt. `draw` is a row's place in the random order, if that is near its start."""
     plan, confidence, unchecked = buckets.plan, verdicts["confidence"].to_numpy(), rows["trusted"] < 0
     wanted = np.clip(DRAWN_CELLS / max(plan.row_cells, 1), LEAST_DRAWN, MOST_DRAWN) + len(plan.answers)
-    draw = draws(rows["key"], rows["row"])
+    draw = draws(rows["key"], rows["row"], plan.options.seed)
     drawn = draw < wanted / plan.rows
     changed = (verdicts["suggested"] != verdicts["given"]) & (verdicts["given"] >= 0) & verdicts["hold"].is_null()
     misfit = (verdicts["hold"] == "misfit").fill_null(False)

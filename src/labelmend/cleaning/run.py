@@ -106,8 +106,8 @@ class Run:
     def write(self, table: Table, description: Summary, workers: Workers, catch: Catch | None = None) -> None:
         """Given the verdicts, write the cleaned table, the summary and the settings."""
         settings, threshold = self.settings, self.settings.options.min_confidence
-        add, needs = (catch, catch.columns) if catch else (self.decisions, [])
-        table.write(self.folder / settings.cleaned, add, workers, like=self.like, needs=needs)
+        extend, needs = (catch, catch.columns) if catch else (self.decisions, [])
+        table.write(self.folder / settings.cleaned, extend, workers, like=self.like, needs=needs)
         tally = reduce(
             add, workers.map(Tally.of, range(len(self.verdicts)), self.verdicts, threshold, title="Summing up")
         )

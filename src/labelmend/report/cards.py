@@ -10,6 +10,7 @@ from labelmend.cleaning.run import Run
 
 Card = dict[str, Any]
 
+SUREST = 0.99  # so that no suggestion is rounded up to a certainty
 LEAD_SHARE = 0.3  # of a shortened text, that comes before its first clue
 _LETTER = "[0-9A-Za-zÀ-ɏ]"
 
@@ -42,7 +43,7 @@ def cards(run: Run, verdicts: pl.DataFrame, *, characters: int | None = None, fi
                 "given": names[verdict["given"]],
                 "suggested": decision["suggested_label"],
                 "clean": decision["clean_label"],
-                "confidence": verdict["confidence"],
+                "confidence": min(verdict["confidence"], SUREST),
                 "action": decision["action"],
                 "reason": reason,
             }

@@ -72,7 +72,7 @@ def heat_map(names: Sequence[str], moves: Mapping[tuple[str, str], int], sizes: 
         return tag("th", tag("span", name, title=name))
 
     top = tag(
-        "thead", tag("tr", tag("th", "Given ↓", Markup("<br>"), "Most probable →", kind="corner"), *map(heading, names))
+        "thead", tag("tr", tag("th", "Most probable →", Markup("<br>"), "Given ↓", kind="corner"), *map(heading, names))
     )
     body = tag("tbody", *(tag("tr", heading(given), *(cell(given, other) for other in names)) for given in names))
     return tag("div", tag("table", top, body, kind="heat" + " roomy" * (len(names) <= OPEN_ROWS // 2)), kind="table")

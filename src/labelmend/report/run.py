@@ -3,6 +3,7 @@
 Every run ends here, so it imports no template engine. `Markup.format` escapes all that is put into it.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -20,7 +21,8 @@ CHANGES, EXAMPLES, COPY_GROUPS, PAIRS = 40, 20, 10, 8
 EACH_PAIR = 3  # changes between the same two classes that are listed before other pairs have had their turn
 CHARACTERS, FIELDS = 220, 4
 HEAT_CLASSES = 20
-OVERLAP_ROWS, OVERLAP_SHARE = 3, 0.03  # that must go each way, of each class, for two classes to overlap
+# Two classes overlap if each loses to the other a multiple of what it loses to a typical class, and some rows more.
+OVERLAP_ROWS, OVERLAP_RATIO = 3, 2
 
 _PAGE = Markup("""<!doctype html>
 <html lang="en">
@@ -109,15 +111,19 @@ def _confusions(summary: Summary) -> Markup:
 def _overlaps(summary: Summary) -> Markup:
     sizes = {own["name"]: own["rows"] for own in summary["classes"]}
     moves = {(move["given"], move["suggested"]): move["rows"] for move in summary["confusions"]}
-    large = {pair for pair, rows in moves.items() if rows >= max(OVERLAP_ROWS, OVERLAP_SHARE * sizes[pair[0]])}
+    lost = Counter[str]()
+    for (given, _), count in moves.items():
+        lost[given] += count
+    usual = {pair: (lost[pair[0]] - count) / max(len(sizes) - 2, 1) for pair, count in moves.items()}
+    large = {pair for pair, count in moves.items() if count >= OVERLAP_RATIO * usual[pair] + OVERLAP_ROWS}
     pairs = [(a, b) for a, b in moves if a < b and {(a, b), (b, a)} <= large]
     shares = {(a, b): (moves[a, b] + moves[b, a]) / (sizes[a] + sizes[b]) for a, b in pairs}
     if not shares or len(sizes) == 2:
         return Markup()
     top = sorted(shares, key=lambda pair: -shares[pair])[:PAIRS]
     rows = [[a, b, bar(shares[a, b], shares[top[0]]), moves[a, b], moves[b, a]] for a, b in top]
-    header = ["Class", "and class", "Share of their rows", "First to second", "Second to first"]
-    about = "Rows move both ways between these. Where a pair stands out, merge it or sharpen its definitions."
+    header = ["Class", "and class", "Share of their rows", "Rows →", "Rows ←"]
+    about = "Unusually many rows move both ways between these. Consider merging them, or defining them more sharply."
     return section("Overlapping classes", about, table(header, rows, "pairs"))
 
 
@@ -141,7 +147,7 @@ def _sources(summary: Summary) -> Markup:
 
 
 def _changes(run: Run, rows: pl.DataFrame) -> Markup:
-    title, about = "Top changes", "The surest fixes, of as many kinds as there are, with the evidence marked."
+    title, about = "Top changes", "The surest fixes between each two classes, with the evidence marked."
     changes = rows.filter(pl.col("action") == "fix")
     if changes.is_empty():
         title, about = "Top suggestions", "No label was fixed. These are the surest of the suggestions."

@@ -3,6 +3,7 @@
 export const $ = (selector) => document.querySelector(selector);
 
 const LONG_TEXT = 500;
+const LONG_LABEL = 20;
 const OPEN_FIELDS = 36;
 const BRIEF_FIELDS = 3;
 const MOVES_SHOWN = 6;
@@ -53,6 +54,7 @@ function choice(button, caption, name) {
   button.hidden = name === null;
   button.querySelector("small").textContent = caption;
   button.querySelector("b").textContent = name;
+  button.classList.toggle("long", name?.length > LONG_LABEL);
 }
 
 export function showCard(card, skipped) {
@@ -67,7 +69,7 @@ export function showCard(card, skipped) {
     return;
   }
   const agreed = card.given === card.suggested;
-  const sure = `${percent(Math.min(card.confidence, 0.99))} sure`;
+  const sure = `${percent(card.confidence)} sure`;
   $("#row").textContent = rowName(card);
   $("#why").textContent = card.ticket.random ? "Drawn at random, for the noise estimate" : "Chosen because it teaches most";
   choice($("#keep"), agreed ? `Keep the given label, which labelmend also suggests (${sure})` : "Keep the given label", card.given);

@@ -1,0 +1,150 @@
+"""Review: wrong labels left against rows checked, with each set's gold labels as the answers."""
+
+import argparse
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from cleanlab.filter import find_label_issues
+from cleanlab.rank import get_label_quality_scores
+from matplotlib.figure import Figure
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.pipeline import make_union
+
+import labelmend
+from benchmarks.graph import print_table
+
+SETS = ["noisy_ag_news", "hausa_news", "trec_rules", "sms_rules", "music_genre", "weather_sentiment"]
+NOT_FEATURES = {"row", "split", "gold", "label", "majority", "n_votes"}
+CHECKED = [0, 100, 200, 400, 600, 800, 1000]  # the answers are applied at each of these
+PLOT = Path(__file__).parents[1] / "docs" / "images" / "review_curves.png"
+
+QUEUE, RANDOM = "labelmend's queue, labelmend corrects", "random order, labelmend corrects"
+RANKED, PEER = "cleanlab's ranking, labelmend corrects", "cleanlab's ranking, cleanlab corrects"
+BY_HAND = "cleanlab's ranking, only checked rows change"
+STYLES = {
+    QUEUE: {"color": "#0b7261", "linewidth": 2.6, "marker": "o", "markersize": 4, "zorder": 3},
+    RANDOM: {"color": "#5d6975"},
+    RANKED: {"color": "#c4481c"},
+    PEER: {"color": "#c4481c", "linestyle": "--"},
+    BY_HAND: {"color": "#c4481c", "linestyle": ":"},
+}
+
+Curves = dict[str, np.ndarray]  # percent wrong at each number of checked rows
+
+
+def load(data: Path, name: str, rows: int) -> tuple[pl.DataFrame, np.ndarray]:
+    table = pl.read_parquet(data / f"{name}.parquet").drop_nulls(["label", "gold"]).cast({"label": str, "gold": str})
+    table = table.sample(min(rows, len(table)), shuffle=True, seed=1)
+    features = ["text"] if "text" in table.columns else [name for name in table.columns if name not in NOT_FEATURES]
+    return table.select(*features, "label"), table["gold"].to_numpy().astype(str)
+
+
+def stops(rows: int) -> list[int]:
+    return [checked for checked in CHECKED if checked < rows]
+
+
+def replay(
+    table: pl.DataFrame, gold: np.ndarray, seed: int, choose: Callable[[labelmend.Review, int, int], np.ndarray]
+) -> Iterator[np.ndarray]:
+    """The cleaned labels at each stop. `choose` gives the rows to check between two stops."""
+    result = labelmend.clean(table, label="label", seed=seed)
+    review = labelmend.open_review(result)
+    yield result.table["clean_label"].to_numpy()
+    for start, stop in pairwise(stops(len(gold))):
+        review.answer({row: gold[row] for row in choose(review, start, stop)}, new_classes=True)
+        review.apply()
+        yield result.table["clean_label"].to_numpy()
+
+
+def cleanlab_rounds(table: pl.DataFrame, gold: np.ndarray) -> tuple[np.ndarray, dict[str, list[np.ndarray]]]:
+    """The order in which cleanlab offers rows, and its labels at each stop. It is trained again after every round."""
+    if "text" in table.columns:
+        common = {"sublinear_tf": True, "min_df": 2, "dtype": np.float32}
+        words = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+", **common)
+        pieces = TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 4), **common)
+        model, features = LogisticRegression(), make_union(words, pieces).fit_transform(table["text"].to_list())
+    else:
+        model, features = ExtraTreesClassifier(min_samples_leaf=3, random_state=0), table.drop("label").to_numpy()
+    labels, order, lines = table["label"].to_numpy().astype(object), np.zeros(0, int), {PEER: [], BY_HAND: []}
+    for start, stop in pairwise([*stops(len(gold)), len(gold)]):
+        classes, codes = np.unique(labels, return_inverse=True)
+        folds = StratifiedKFold(5, shuffle=True, random_state=0)
+        probabilities = cross_val_predict(model, features, codes, cv=folds, method="predict_proba")
+        flagged, quality = (
+            find_label_issues(codes, probabilities, n_jobs=1),
+            get_label_quality_scores(codes, probabilities),
+        )
+        flagged[order], quality[order] = False, np.inf
+        lines[PEER].append(np.where(flagged, classes[probabilities.argmax(axis=1)], labels))
+        lines[BY_HAND].append(labels.copy())
+        order = np.append(order, np.argsort(quality, kind="stable")[: stop - start])
+        labels[order] = gold[order]
+    return order, lines
+
+
+def curves(table: pl.DataFrame, gold: np.ndarray, seeds: int) -> Curves:
+    ranking, peer = cleanlab_rounds(table, gold)
+
+    def wrong(rounds: Iterator[np.ndarray] | list[np.ndarray]) -> list[float]:
+        return [100 * np.mean(labels != gold) for labels in rounds]
+
+    def measure(seed: int) -> list[list[float]]:
+        shuffled = np.random.default_rng(seed).permutation(len(gold))
+        choosers = [
+            lambda review, start, stop: review.queue(stop - start)["row"],
+            lambda review, start, stop: shuffled[start:stop],
+            lambda review, start, stop: ranking[start:stop],
+        ]
+        return [wrong(replay(table, gold, seed, choose)) for choose in choosers]
+
+    ours = np.mean([measure(seed) for seed in range(seeds)], axis=0)
+    return dict(zip([QUEUE, RANDOM, RANKED], ours, strict=True)) | {k: np.array(wrong(v)) for k, v in peer.items()}
+
+
+def plot(results: dict[str, Curves], path: Path) -> None:
+    columns = min(len(results), 3)
+    lines = -(-len(results) // columns)
+    figure = Figure((3.7 * columns, 2.9 * lines + 0.8), layout="constrained")
+    for place, (name, own) in enumerate(results.items()):
+        axes = figure.add_subplot(lines, columns, place + 1, title=name, xlabel="rows checked")
+        for line, wrong in own.items():
+            axes.plot(CHECKED[: len(wrong)], wrong, label=line, **STYLES[line])
+        axes.set(ylim=(0, None), xlim=(0, None), ylabel="wrong labels left, %" if place % columns == 0 else "")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y", color="#e2e7ec")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=columns, frameon=False)
+    figure.savefig(path, dpi=110)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--rows", type=int, default=20_000, help="the most rows of each set")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--only", choices=SETS, nargs="+", default=SETS)
+    parser.add_argument("--plot", type=Path, default=PLOT)
+    arguments = parser.parse_args()
+    results = {name: curves(*load(arguments.data, name, arguments.rows), arguments.seeds) for name in arguments.only}
+    rows = (
+        (
+            name,
+            line,
+            *(f"{wrong[at]:.1f}" if at < len(wrong) else "" for at in range(len(CHECKED))),
+            f"{wrong[1:].mean():.1f}",
+        )
+        for name, own in results.items()
+        for line, wrong in own.items()
+    )
+    print("### Percent of labels wrong, by rows checked\n")
+    print_table(["Set", "Order, and what follows", *map(str, CHECKED), "Mean from 100"], rows)
+    plot(results, arguments.plot)
+
+
+if __name__ == "__main__":
+    main()

@@ -221,7 +221,7 @@ def _frame(columns: Named) -> pl.DataFrame:
 
 def _number(cells: pl.Series, known: pl.Series) -> np.ndarray:
     numbers = cells.replace_strict(known, np.arange(len(known)), default=len(known), return_dtype=pl.Int32)
-    return numbers.to_numpy(writable=True)  # as SciPy needs of an index
+    return numbers.to_numpy().copy()  # SciPy takes no index whose memory is borrowed
 
 
 def _direction(shares: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from functools import cached_property, reduce
+from operator import add
 from pathlib import Path
 from typing import Any
 

@@ -57,6 +57,23 @@ def test_labels_take_the_trusted_columns_type_and_the_index_is_kept():
     assert result.summary["sources"]["labelmend_weak_emoticons"]["right"] == 1
 
 
+def test_a_class_that_the_trusted_rows_call_otherwise_is_pointed_out():
+    result = labelmend.weak(ROWS.with_columns(gold=pl.lit("up")), text="body", trusted="gold", positive="Up")
+    assert result.summary["unknown_labels"] == ["negative"]
+    assert "--negative" in repr(result)
+
+
+def test_an_empty_shard_is_copied_with_the_new_columns(tmp_path):
+    (tmp_path / "in").mkdir()
+    ROWS.write_csv(tmp_path / "in" / "a.csv")
+    ROWS.clear().write_csv(tmp_path / "in" / "b.csv")
+    rules = pl.DataFrame({"label": ["x"], "regex": ["bad"]})
+    labelmend.weak(
+        tmp_path / "in", text="body", emoticons=True, lexicon="english", rules=rules, output=tmp_path / "out"
+    )
+    assert (tmp_path / "out" / "b.csv").read_text() == "id,body,weak_emoticons,weak_lexicon,weak_rules\n"
+
+
 def test_labelers_pickle_for_a_cluster():
     rules = pl.DataFrame({"label": ["x"], "keyword": ["bad"]})
     labelers = choose_labelers(Poles("up", "down"), emoticons=True, lexicon="english", rules=rules, usual=True)

@@ -17,6 +17,7 @@ from labelmend.labelers.induction import Induced, induce
 from labelmend.shards import Workers, start_workers
 from labelmend.tables import Classes, Data, Reading, Shard, Table, as_text, count_labels, open_table
 
+PIECE_ROWS = 16_384
 INDUCED_FROM = 100_000  # labelled rows at most; they are those of the lowest hashes
 
 
@@ -94,7 +95,7 @@ def weak(
     output, overwrite
         A file or, with no ending, a folder of shards to stream the result to.
     jobs, scheduler
-        The number of threads, or a Dask client or scheduler's address. Each takes whole shards.
+        The number of threads, or a Dask client or scheduler's address.
 
     Examples
     --------
@@ -118,11 +119,12 @@ def weak(
         induced = _induce(table, texts, trusted, workers) if induce and trusted else None
         labelers |= {"induced": induced} if induced else {}
         columns = table.free_names([f"weak_{name}" for name in labelers])
-        add = _Labelling(dict(zip(columns, labelers.values(), strict=True)), texts)
+        threads = 1 if workers.remote or table.folder else workers.count
+        add = _Labelling(dict(zip(columns, labelers.values(), strict=True)), texts, threads)
         like = dict.fromkeys(columns, trusted) if trusted else {}
         if output is None:
             rows = table.read(texts + as_list(trusted))
-            added = pl.concat(workers.map(add, list(rows.iter_slices()), title="Labelling"))
+            added = add(rows)
             counts = coverage.tally(rows.hstack(added), columns, trusted)
         else:
             table.write(output, add, workers, like=like, needs=texts, overwrite=overwrite)
@@ -143,9 +145,15 @@ def _as_written(table: Table, output: store.Location, reading: Reading | None) -
 class _Labelling:
     labelers: Mapping[str, Labeler]
     texts: Sequence[str]
+    threads: int  # for one batch, where there are too few shards to fill the cores
 
     def __call__(self, batch: pl.DataFrame, _shard: int = 0, _start: int = 0) -> pl.DataFrame:
-        return label_texts(self.labelers, _joined(batch, self.texts))
+        pieces = list(batch.iter_slices(PIECE_ROWS)) or [batch]
+        with start_workers(self.threads) as workers:
+            return pl.concat(workers.map(self._piece, pieces, title="Labelling"))
+
+    def _piece(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return label_texts(self.labelers, _joined(rows, self.texts))
 
 
 def _joined(batch: pl.DataFrame, texts: Sequence[str]) -> pl.Series:

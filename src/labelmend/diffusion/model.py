@@ -14,6 +14,8 @@ from labelmend.diffusion.records import TRUSTED, Columns, Records
 KIND = "diffusion model"
 MODEL_FILE, SUMMARY_FILE = "model.npz", "summary.json"
 
+_HAS_HISTORY = pl.col("replier").is_not_null() & (pl.col("topic").n_unique().over("replier") > 1)
+
 
 @store.stored("diffusion_model")
 @dataclass(frozen=True, repr=False)
@@ -42,6 +44,7 @@ class DiffusionModel:
             "records": len(records),
             "users": len(history.users),
             "topics": len(history.topics),
+            "records_with_history": records.places.select(_HAS_HISTORY.sum()).item(),
             "features": list(dict.fromkeys(feature_of(column.name) for column in learner.model.columns)),
             "sources": {s.name: _describe(s, records.signs[TRUSTED], s.name in used) for s in records.signs},
         }
@@ -57,8 +60,11 @@ class DiffusionModel:
             store.write_json(draft / SUMMARY_FILE, self.summary)
 
     def __repr__(self) -> str:
-        lines = ["Trained by '{method}' on {records:,} replies among {users:,} users, on {topics:,} topics."]
-        lines[0] = lines[0].format_map(self.summary)
+        opening = (
+            "Trained by '{method}' on {records:,} replies among {users:,} users, on {topics:,} topics.\n"
+            "{records_with_history:,} of the replies are by users with a history on another topic."
+        )
+        lines = [opening.format_map(self.summary)]
         for name, facts in self.summary["sources"].items():
             line = f"Source {name}: {facts['positive']:,} positive and {facts['negative']:,} negative"
             if name != TRUSTED and facts["checked"]:

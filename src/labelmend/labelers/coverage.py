@@ -37,7 +37,9 @@ def summarise(counts: Tally, sources: Sequence[str]) -> dict[str, Any]:
         name: {key: own[place][key] for key in shares} | {"labels": dict(sorted(labels[place].items()))}
         for place, name in enumerate(sources)
     }
-    return {**totals, "sources": described}
+    classes = {class_key(trusted) for *_, trusted in counts if trusted and trusted.strip()}
+    strays = {label for counted in labels for label in counted if classes and class_key(label) not in classes}
+    return {**totals, "sources": described, "unknown_labels": sorted(strays)}
 
 
 def in_words(summary: dict[str, Any]) -> list[str]:
@@ -50,4 +52,9 @@ def in_words(summary: dict[str, Any]) -> list[str]:
         line = f"{name:<{width}}  {own['covered'] / rows:8.1%}  {own['overlaps'] / rows:8.1%}  "
         line += f"{own['conflicts'] / rows:9.1%}"
         lines.append(line + (f"  right on {own['right']:,} of {own['checked']:,} trusted" if own["checked"] else ""))
+    if strays := summary["unknown_labels"]:
+        lines.append(
+            f"No trusted row has the label '{strays[0]}'. If your name for that class is another, "
+            "use it in --positive, --negative or the rules."
+        )
     return lines

@@ -16,6 +16,10 @@ from labelmend.training.transfer.objects import merge
 from labelmend.training.transfer.ranges import midpoints
 
 
+def rng():
+    return np.random.default_rng(0)
+
+
 def read(trusted, *sources, id="id", pivots=None, **options):
     tables = {f"s{at}": open_table(source) for at, source in enumerate(sources)}
     with start_workers(1) as workers:
@@ -54,9 +58,12 @@ def test_twins_map_a_country_to_its_cities_and_a_range_to_a_number(people, coars
     fine = people(500)
     domains = read(fine[:100], coarsen(fine)).domains
     (source,) = domains.sources
-    mapped = map_source(domains, source)
+    mapped = map_source(domains, source, rng())
     assert np.count_nonzero(domains.twins(source) >= 0) == 100
-    assert set(mapped.fine["city"].filter(source.rows["country"] == "japan")) <= {"kyoto", "osaka"}
+    assert set(mapped.fine["city"].filter(source.rows["country"] == "japan").value_counts(sort=True)["city"][:2]) == {
+        "kyoto",
+        "osaka",
+    }
     assert (mapped.fine["age"] - source.rows["age"]).abs().max() < 4
     assert mapped.coarse["age"].equals(source.rows["age"])
     assert mapped.errors["visits"] == 0 < mapped.errors["age"]
@@ -66,20 +73,20 @@ def test_twins_map_a_country_to_its_cities_and_a_range_to_a_number(people, coars
 def test_named_pivots_pass_unmapped(people, coarsen):
     fine = people(200)
     domains = read(fine[:50], coarsen(fine), pivots=["AGE"]).domains
-    assert map_source(domains, domains.sources[0]).fine["age"].equals(domains.sources[0].rows["age"])
+    assert map_source(domains, domains.sources[0], rng()).fine["age"].equals(domains.sources[0].rows["age"])
 
 
 def test_without_twins_a_missing_column_is_learned_inside_the_trusted_table(people):
     trusted = people(100).with_columns(months=pl.col("age") * 12.5)
     domains = read(trusted, people(200, seed=1).drop("id")).domains
-    mapped = map_source(domains, domains.sources[0]).fine
+    mapped = map_source(domains, domains.sources[0], rng()).fine
     assert (mapped["months"] / 12.5 - mapped["age"]).abs().median() < 0.5
 
 
 def test_an_object_takes_each_feature_from_the_source_that_knows_it_best(people, coarsen):
     fine = people(300)
     domains = read(fine[:60], coarsen(fine), fine.select("id", "age", "label")).domains
-    objects = merge(domains, np.random.default_rng(0))
+    objects = merge(domains, rng())
     assert objects.rows.select("visits", "age").sort("visits", "age").to_numpy() == pytest.approx(
         fine.select("visits", "age").sort("visits", "age").to_numpy(), abs=1e-2
     )
@@ -88,7 +95,7 @@ def test_an_object_takes_each_feature_from_the_source_that_knows_it_best(people,
 def test_the_doubled_rows_and_their_first_weights(people, coarsen):
     fine = people(60)
     source = coarsen(fine[5:], flipped=0.3)
-    rows = nltl.design(read(fine[:30], source).domains)
+    rows = nltl.design(read(fine[:30], source).domains, rng())
     agreeing = (source["label"][:25] == fine["label"][5:30]).sum()
     weights, counts = np.unique(rows.weights.round(3), return_counts=True)
     assert weights[::-1].tolist() == [10, 7, 4.9, 3.43, 2.401]

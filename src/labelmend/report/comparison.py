@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 MEASURES = {"auc": "AUC", "accuracy": "Accuracy", "gain": "Gain in AUC"}
 BETTER, WORSE, UNCLEAR = "#0072b2", "#d55e00", "#666666"
-WIDTH, ROW, FRAME = 10.0, 0.32, 1.3  # inches
+WIDTH, ROW, FRAME, PAD = 10.0, 0.32, 1.5, 0.15  # inches
 
 
 def as_lines(scores: pl.DataFrame) -> list[str]:
@@ -26,8 +26,9 @@ def as_lines(scores: pl.DataFrame) -> list[str]:
 def draw_comparison(scores: pl.DataFrame, caption: str) -> "Figure":
     """A panel for each measure. A method is in colour if the interval of its gain leaves out zero."""
     from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-    figure = Figure(figsize=(WIDTH, FRAME + ROW * len(scores)), layout="constrained")
+    figure = Figure(figsize=(WIDTH, FRAME + ROW * len(scores)), layout=ConstrainedLayoutEngine(w_pad=PAD, h_pad=PAD))
     panels, places = figure.subplots(1, len(MEASURES), sharey=True), range(len(scores))
     gains = scores.select("gain_low", "gain_high").rows()
     colours = [BETTER if low > 0 else WORSE if high < 0 else UNCLEAR for low, high in gains]

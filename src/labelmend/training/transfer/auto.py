@@ -58,8 +58,8 @@ def fit_auto(domains: Domains, seed: int, workers: Workers) -> tuple[Fitted, Fin
     if heard := alone.believed or labels.sources.names:
         sample = replace(sample, labels=_labels(objects, heard, domains.classes))
         together = _learn_together(sample, objects, seed, workers)
-    share = _best_share(alone.chances, together.chances, truth, doubted=not alone.believed)
-    believed = (alone.believed or together.believed) if share else alone.believed
+    believed = alone.believed or together.believed
+    share = _best_share(alone.chances, together.chances, truth, doubted=not alone.believed) if believed else 0.0
 
     weights = np.array([1 - share, share])
     vote = Vote([(alone, together)[at].learner for at in np.flatnonzero(weights)], weights[weights > 0])

@@ -33,8 +33,8 @@ class Pool:
     pivots: list[str]
 
     @classmethod
-    def of(cls, domains: Domains, *, with_trusted: bool = True) -> "Pool":
-        mapped = [map_source(domains, source) for source in domains.sources]
+    def of(cls, domains: Domains, rng: np.random.Generator, *, with_trusted: bool = True) -> "Pool":
+        mapped = [map_source(domains, source, rng) for source in domains.sources]
         rows = pl.concat([domains.rows, *(part.coarse for part in mapped)])
         labels = np.concatenate([domains.labels, *(source.labels for source in domains.sources)])
         trusted = np.arange(len(labels)) < len(domains)
@@ -44,15 +44,14 @@ class Pool:
                 f"source {domains.sources[0].name} tells nothing of the trusted table's features: "
                 "give it some of their columns, or link its rows with --id"
             )
-        # Hash order for the trusted rows and for each source is not a shuffle of them all, which learners expect.
-        order = np.random.default_rng(0).permutation(np.flatnonzero(kept))
+        order = rng.permutation(np.flatnonzero(kept))  # learners expect shuffled rows
         featurizer = Featurizer.fit(rows[order], domains.columns)
         pivots = [c.name for c in domains.columns if not any(part.errors[c.name] for part in mapped)]
         return cls(featurizer, featurizer.transform(rows[order]), labels[order], trusted[order], pivots)
 
 
 def fit_pooled(domains: Domains, rng: np.random.Generator, *, with_trusted: bool = True) -> Fitted:
-    pool = Pool.of(domains, with_trusted=with_trusted)
+    pool = Pool.of(domains, rng, with_trusted=with_trusted)
     return pool.featurizer, Learner.fit(
         pool.matrices, one_hot(pool.labels, domains.classes), rng, clean=not domains.sources
     )
@@ -67,7 +66,7 @@ def fit_sources(domains: Domains, rng: np.random.Generator) -> Fitted:
 
 
 def fit_tradaboost(domains: Domains, rng: np.random.Generator) -> Fitted:
-    pool = Pool.of(domains)
+    pool = Pool.of(domains, rng)
     weights = np.ones(len(pool.labels))
     vote = boost_matrices(pool.matrices, pool.labels, pool.trusted, weights, classes=domains.classes, rng=rng)
     return pool.featurizer, vote
@@ -97,7 +96,7 @@ def _project(matrices: Matrices, projection: np.ndarray) -> Matrices:
 
 def fit_scl(domains: Domains, rng: np.random.Generator) -> Fitted:
     """Structural correspondence learning (Blitzer et al. 2006): add the directions that best predict the pivots."""
-    pool = Pool.of(domains)
+    pool = Pool.of(domains, rng)
     plain, targets = _plain(pool.matrices[:SCL_ROWS]).toarray(), one_hot(pool.labels, domains.classes)
     plain = plain - plain.mean(axis=0)
     pivots = np.zeros(plain.shape[1], np.bool_)

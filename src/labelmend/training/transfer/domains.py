@@ -53,7 +53,7 @@ class Domains:
 
     def linked(self, source: Source) -> bool:
         """Whether a source has twins enough to learn from."""
-        return np.count_nonzero(source.objects < len(self)) >= MIN_TWINS
+        return int(np.count_nonzero(source.objects < len(self))) >= MIN_TWINS
 
     def without(self, held: np.ndarray) -> "Domains":
         """As if the trusted objects marked in `held` were yet to be seen, in any table."""

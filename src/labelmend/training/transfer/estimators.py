@@ -27,11 +27,15 @@ MAX_SEED = 2**31 - 1
 
 class _Classifier(ClassifierMixin, BaseEstimator):
     classes_: np.ndarray
+    random_state: Any
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's most probable class."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(check_random_state(self.random_state).randint(MAX_SEED))
 
 
 class TrAdaBoostClassifier(_Classifier):
@@ -78,7 +82,7 @@ class TrAdaBoostClassifier(_Classifier):
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         trusted, weights = self._check_rows(labels, trusted, first_weights)
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(MAX_SEED))
+        rng = self._generator()
         self._builtin = self.estimator is None and not sparse.issparse(X)
         rows = self._rows(X)
 
@@ -213,7 +217,8 @@ class NLTLClassifier(_Classifier):
         pivots = None if self.pivots is None else [str(name) for name in self.pivots]
         if unknown := set(pivots or []) - set(cells.columns):
             raise ValueError(f"X has no column '{min(unknown)}': choose pivots from its columns")
-        rows = design(Domains(len(self.classes_), columns, prepare(cells, columns), labels, noisy, pivots))
+        domains = Domains(len(self.classes_), columns, prepare(cells, columns), labels, noisy, pivots)
+        rows = design(domains, self._generator())
         self.featurizer_ = Featurizer.fit(rows.fine, columns)
         self.booster_ = TrAdaBoostClassifier(
             self.estimator, n_estimators=self.n_estimators, random_state=self.random_state

@@ -11,11 +11,13 @@ from labelmend.evidence.crossfit import CHUNK_CELLS
 from labelmend.features.matrices import Featurizer, Matrices
 from labelmend.learners.committee import VECTOR_LENGTH, Committee
 from labelmend.learners.forest import Forest
+from labelmend.learners.network import Network
 from labelmend.learners.words import SOFTMAX, WordModel
 from labelmend.noise.posterior import NoiseModel, softmax
 from labelmend.noise.votes import one_hot, scale_rows
 from labelmend.store import stored
 
+SPEAKERS = WordModel, Forest, Network  # whose log-odds can be taken as they are; others count once they are weighed
 CLEAN_LEAF_ROWS = 2
 CHUNK_ROWS = 8_192
 TREES = 8  # in a round of boosting
@@ -44,15 +46,18 @@ class Learner:
     def fit(
         cls, matrices: Matrices, targets: sparse.csr_array, rng: np.random.Generator, *, clean: bool = False
     ) -> "Learner":
-        """Every member has an equal say, through the view that is its own log-odds.
+        """Each speaker has an equal say, through the view that is its own log-odds.
 
         Targets that are `clean`, being trusted or corrected, can be followed more closely.
         """
         options = {"most_leaf_rows": CLEAN_LEAF_ROWS} if clean else {}
         committee = Committee.fit(matrices, targets, rng, **options)
-        views = committee.views(matrices[:1])
-        picks = [np.eye(view.shape[-1])[SOFTMAX if at < len(committee.words) else 0] for at, view in enumerate(views)]
-        weights = np.concatenate([np.zeros(0), *picks]) / max(len(views), 1)
+        members = [*committee.words, *committee.numbers, *(member for part in committee.vectors for member in part)]
+        picks = [
+            np.eye(views.shape[-1])[SOFTMAX if isinstance(member, WordModel) else 0] * isinstance(member, SPEAKERS)
+            for member, views in zip(members, committee.views(matrices[:1]), strict=True)
+        ]
+        weights = np.concatenate(picks) / np.concatenate(picks).sum()
         return cls(committee, weights, np.zeros(targets.shape[1]))
 
     def weighed(self, noise: NoiseModel) -> "Learner":

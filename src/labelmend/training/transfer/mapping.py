@@ -29,8 +29,8 @@ class Mapped:
     errors: dict[str, float]  # of each estimate: the mean square, for a column of unit spread; 0 for a pivot
 
 
-def map_source(domains: Domains, source: Source, rng: np.random.Generator | None = None) -> Mapped:
-    """With `rng`, a category is drawn by its chances, so that a country speaks for all its cities and not for one."""
+def map_source(domains: Domains, source: Source, rng: np.random.Generator) -> Mapped:
+    """A category is drawn by its chances, so that a country speaks for all its cities and not for one."""
     twins = domains.twins(source)
     linked = np.flatnonzero(twins >= 0)[:MAX_EXAMPLES]
     shared = [column for column in domains.columns if column in source.columns]
@@ -97,7 +97,7 @@ def _estimate(
     given: pl.DataFrame,
     wanted: pl.DataFrame,
     rows: pl.DataFrame,
-    rng: np.random.Generator | None,
+    rng: np.random.Generator,
 ) -> list[tuple[pl.Series, float]]:
     """Learn each column of `wanted` from `given`, and estimate it for `rows`. Return the estimates and their errors."""
     targets = {cells.name: _coder(cells) for cells in wanted}
@@ -127,12 +127,11 @@ def _estimate(
     return [(pl.concat(parts[name]).alias(name), fits[name][2]) for name in targets]
 
 
-def _decode(scores: np.ndarray, coder: _Coder, rng: np.random.Generator | None) -> pl.Series:
+def _decode(scores: np.ndarray, coder: _Coder, rng: np.random.Generator) -> pl.Series:
     if isinstance(coder, Scale):
         return pl.Series(np.interp(scores[:, 0], coder.values, coder.knots), dtype=pl.Float32)
-    if rng is not None:  # the first of exponential clocks to ring is a draw in proportion to their rates
-        scores = np.maximum(scores, 0) / rng.exponential(size=scores.shape)
-    return pl.Series(coder).gather(scores.argmax(axis=1))
+    # The first of exponential clocks to ring is a draw in proportion to their rates.
+    return pl.Series(coder).gather((np.maximum(scores, 0) / rng.exponential(size=scores.shape)).argmax(axis=1))
 
 
 @dataclass(frozen=True)

@@ -47,4 +47,4 @@ def _holds_numbers(cells: pl.Series, decimal: str) -> bool:
     if cells.dtype.is_numeric() or cells.dtype.is_nested():
         return cells.dtype.is_numeric()
     filled = ~as_text(cells).str.strip_chars().str.to_lowercase().is_in(["", *MISSING])
-    return midpoints(cells, decimal).count() >= NUMERIC_SHARE * filled.sum()
+    return midpoints(cells, decimal).count() >= NUMERIC_SHARE * int(filled.sum())

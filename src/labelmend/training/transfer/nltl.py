@@ -39,13 +39,13 @@ class Design:
         return side_by_side(wordless.transform(self.coarse), featurizer.transform(self.fine))
 
 
-def design(domains: Domains) -> Design:
+def design(domains: Domains, rng: np.random.Generator) -> Design:
     """An object in both tables is [coarse, fine]; in the trusted one, [fine, fine]; in a source, [mapped, mapped]."""
     # Both halves are picked from one pile: the trusted rows, then each source's coarse rows and its mapped ones.
     pile, own = [domains.rows], np.arange(len(domains))
     coarse, fine, ranks = [own.copy()], [own], [np.full(len(domains), TRUSTED)]
     for source in domains.sources:
-        mapped, twins = map_source(domains, source), domains.twins(source)
+        mapped, twins = map_source(domains, source, rng), domains.twins(source)
         places, linked = sum(map(len, pile)) + np.arange(len(source)), twins >= 0
         pile += [mapped.coarse, mapped.fine]
         told = linked & ~is_blank(mapped.coarse)
@@ -81,7 +81,7 @@ def side_by_side(coarse: Matrices, fine: Matrices) -> Matrices:
 
 
 def fit_nltl(domains: Domains, rng: np.random.Generator) -> Fitted:
-    rows = design(domains)
+    rows = design(domains, rng)
     featurizer = Featurizer.fit(rows.fine, domains.columns)
     matrices = rows.matrices(featurizer)
     vote = boost_matrices(matrices, rows.labels, rows.trusted, rows.weights, classes=domains.classes, rng=rng)

@@ -37,12 +37,12 @@ def boost(
 ) -> Boosted[M]:
     """`learn` is given the rows' weights, which sum to one, and returns a model and its class for each row."""
     fading = 1 / (1 + np.sqrt(2 * np.log(max(np.count_nonzero(~trusted), 1)) / rounds))
-    least_error = 0.5 / (np.count_nonzero(trusted) + 1)  # a flawless round is taken to miss half a row
+    least_error = 0.5 / int(trusted.sum() + 1)  # a flawless round is taken to miss half a row
     weights, voters, says, errors = weights / weights.sum(), [], [], []
     for number in track(range(rounds), "Boosting", rounds):
         model, guesses = learn(weights)
         wrong = guesses != labels
-        errors.append(np.average(wrong[trusted], weights=weights[trusted]))
+        errors.append(float(np.average(wrong[trusted], weights=weights[trusted])))
         error = min(max(errors[-1], least_error), 1 - 1 / classes - CHANCE_MARGIN)
         odds = (1 - error) / error * (classes - 1)
         weights = weights * np.where(wrong, np.where(trusted, odds, fading), 1)

@@ -37,6 +37,8 @@ class Review:
 
     def __init__(self, run: CleanResult | Location) -> None:
         self._source = run if isinstance(run, CleanResult) else open_folder(run, KIND).absolute()
+        if "://" in str(self.folder):
+            raise InputError(f"{self.folder} is remote, where answers cannot be added safely: review a local copy")
         self._desk = Desk.open(self.folder)
         self._drawn: set[int] = set()  # the keys of the rows that `queue` drew at random
 

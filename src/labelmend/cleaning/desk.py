@@ -92,7 +92,7 @@ class Desk:
             for at in np.flatnonzero(np.isin(keys, wanted)):
                 free[int(keys[at])].add(start + int(at))
             start += len(keys)
-        moved = {}
+        moved: dict[Ticket, Ticket] = {}
         for ticket in lost:
             if not (rows := free[ticket.key]):
                 raise InputError(f"the row of ticket {ticket} is not in this run: give the run that it came from")

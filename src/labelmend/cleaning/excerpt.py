@@ -52,22 +52,19 @@ def nominate(rows: Rows, verdicts: pl.DataFrame, buckets: Buckets) -> pl.DataFra
     copied = (verdicts["key"] != verdicts["leader"]) | verdicts["contested"]
     listed = _highest(np.where(copied, verdicts["doubtful"].to_numpy(), -1.0), COPY_GROUPS / buckets.count)
     chosen[listed] = True
-    return pl.DataFrame(
-        {
-            "row": rows.known["row"],
-            "draw": pl.Series(np.where(drawn, draw, np.nan), nan_to_null=True),
-            "votes": rows.known["votes"],
-            "trusted": verdicts["trusted"],
-            "leader": verdicts["leader"],
-            "listed": np.isin(np.arange(len(rows)), listed),
-        }
-    ).filter(chosen)
+    at = np.flatnonzero(chosen)
+    return verdicts["row", "trusted", "leader"][at].with_columns(
+        draw=pl.Series(np.where(drawn[at], draw[at], np.nan), nan_to_null=True),
+        votes=rows.known["votes"].gather(at),
+        listed=np.isin(at, listed),
+    )
 
 
 def _highest(scores: np.ndarray, count: float) -> np.ndarray:
     """The places of the highest scores that are not negative. Rows are in key order, which breaks ties."""
-    size = min(ceil(count), len(scores))
-    near = np.flatnonzero(scores >= max(np.partition(scores, -size)[-size], 0))
+    size, near = ceil(count), np.flatnonzero(scores >= 0)
+    if len(near) > size:
+        near = near[scores[near] >= np.partition(scores[near], -size)[-size]]
     return near[np.argsort(-scores[near], kind="stable")[:size]]
 
 

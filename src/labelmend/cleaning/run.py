@@ -42,7 +42,8 @@ class Settings:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Settings":
         columns = {name: [Column(**column) for column in saved[name]] for name in ("columns", "key_columns")}
-        return cls(**saved | columns | {"options": Options(**saved["options"]), "classes": Classes(**saved["classes"])})
+        nested: dict[str, Any] = {"options": Options(**saved["options"]), "classes": Classes(**saved["classes"])}
+        return cls(**saved | columns | nested)
 
 
 @dataclass(frozen=True)
@@ -80,9 +81,8 @@ class Run:
     def extras(self) -> Extras:
         """The run's own copies of the evidence from outside the table."""
         names = {"votes": VOTES_FILE, "graph": GRAPH, "probabilities": PROBABILITIES}
-        return Extras(
-            vetted=True, **{extra: self.folder / name for extra, name in names.items() if (self.folder / name).exists()}
-        )
+        paths: dict[str, Any] = {extra: self.folder / name for extra, name in names.items()}
+        return Extras(vetted=True, **{extra: path for extra, path in paths.items() if path.exists()})
 
     @property
     def decisions(self) -> AddDecisions:
@@ -119,13 +119,13 @@ class Run:
 def _lines_up(span: tuple[Shard, int, int], run: Run) -> bool:
     """Whether a shard of the cleaned table holds the same rows as ever, with the same labels and decisions."""
     (shard, start, stop), settings = span, run.settings
-    clean_label, _, _, action, _ = settings.added
+    (clean_label, _, _, action, _), encode = settings.added, settings.classes.encode
     for batch in shard.batches([clean_label, action, *(column.name for column in settings.key_columns)]):
         if start + len(batch) > stop:
             return False
         written = run.decisions.rows(start, len(batch))
         same = [as_text(batch[action]).equals(written[action])]
-        same.append(np.array_equal(*(settings.classes.encode(rows[clean_label]) for rows in (batch, written))))
+        same.append(np.array_equal(encode(batch[clean_label]), encode(written[clean_label])))
         if settings.key_columns and len(batch):
             keys = content_keys(prepare(batch, settings.key_columns, run.cleaned.decimal))
             same.append(np.array_equal(keys, run.verdicts.slice(start, len(batch), ["key"])["key"].to_numpy()))

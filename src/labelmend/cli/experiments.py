@@ -37,7 +37,7 @@ def corrupt(
     changed, noisy, true = (corruption.changes >= 0).sum(), corruption.name, corruption.label
     say(
         f"Wrote {output}. In '{noisy}', {changed:,} of {len(corruption.changes):,} rows have a wrong label.",
-        f"Keep the truth out of the features: labelmend clean {quote(output)} --label {noisy} --ignore {quote(true)} -o RUN",
+        f"Clean it without the truth: labelmend clean {quote(output)} --label {noisy} --ignore {quote(true)} -o RUN",
     )
 
 

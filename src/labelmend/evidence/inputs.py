@@ -32,7 +32,7 @@ class Inputs:
         matrices = self.featurizer.transform(rows, found)
         if self.entities is None:
             return matrices
-        return replace(matrices, words=[*matrices.words, self.entities.spread(self.texts(rows))])
+        return replace(matrices, words=[*matrices.words, *self.entities.blocks(self.texts(rows), matrices.words[0])])
 
 
 def probability_views(probabilities: np.ndarray) -> np.ndarray:

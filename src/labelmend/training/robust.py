@@ -1,7 +1,6 @@
 """A model that was trained on noisy labels. This module loads only what predicting needs."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,9 @@ from labelmend.features.columns import Column
 from labelmend.features.encoders import Encoder
 from labelmend.features.matrices import Matrices
 from labelmend.learners.committee import Committee
-from labelmend.learners.words import VIEWS
 from labelmend.noise.posterior import NoiseModel, softmax
 from labelmend.store import stored
 from labelmend.tables import Classes
-from labelmend.training.scoring import WordScorer
 
 
 @stored("classifier")
@@ -28,17 +25,11 @@ class Classifier:
     weights: np.ndarray
     bias: np.ndarray
 
-    @cached_property
-    def _scorers(self) -> list[WordScorer]:
-        models = enumerate(self.committee.words)
-        return [WordScorer.of(model, self.weights[VIEWS * at : VIEWS * (at + 1)]) for at, model in models]
-
     def probabilities(self, matrices: Matrices, rows: int) -> np.ndarray:
-        scores = np.tile(self.bias, (rows, 1))
-        for scorer, part in zip(self._scorers, matrices.words, strict=True):
-            scores += scorer.scores(part)
-        if views := replace(self.committee, words=[]).views(replace(matrices, words=[])):
-            scores += np.concatenate(views, axis=-1) @ self.weights[VIEWS * len(matrices.words) :]
+        scores, weights = np.tile(self.bias, (rows, 1)), self.weights
+        for views in self.committee.views(matrices):
+            own, weights = np.split(weights, [views.shape[2]])
+            scores += (views.reshape(-1, len(own)) @ own).reshape(scores.shape)
         return softmax(np.ascontiguousarray(scores.T))[0].T
 
 

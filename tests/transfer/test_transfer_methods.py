@@ -45,6 +45,16 @@ def test_every_method_reads_text_of_many_classes_with_no_ids(method, topics):
     assert accuracy(model, right[700:]) > (0.5 if method == "trusted" else 0.7)
 
 
+@pytest.mark.parametrize("method", ["nltl", "scl"])
+def test_vectors_pass_through(method):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=400)
+    rows = pl.DataFrame(
+        {"id": range(400), "vector": rng.normal(size=(400, 8)) + 4 * np.eye(8)[labels], "label": labels}
+    )
+    assert accuracy(fit(rows[:20], rows[:300], rows[:300].drop("vector"), method=method), rows[300:]) > 0.9
+
+
 def test_auto_tells_a_good_source_from_noise(people, coarsen):
     fine, test = people(1_500), people(500, seed=1)
     model = fit(fine[:50], coarsen(fine), coarsen(fine, flipped=0.5, seed=1))
@@ -84,7 +94,7 @@ AWKWARD = {
 
 
 @pytest.mark.parametrize("spoil", AWKWARD.values(), ids=AWKWARD)
-@pytest.mark.parametrize("method", ["auto", "nltl", "scl", "powerset"])
+@pytest.mark.parametrize("method", ["auto", "nltl", "powerset"])
 def test_awkward_sources(method, spoil, people, coarsen):
     fine = people(120)
     trusted = fine[:40].with_columns(

@@ -20,7 +20,7 @@ from labelmend.store import stored
 SPEAKERS = WordModel, Forest, Network  # whose log-odds can be taken as they are; others count once they are weighed
 CLEAN_LEAF_ROWS = 2
 CHUNK_ROWS = 8_192
-TREES = 8  # in a round of boosting
+TREES = 4  # in a round of boosting
 HEAVIEST = 30.0  # times the median, that a row counts in such a round; with many classes, one miss would drown all else
 FITTED = 0.5  # of the way from equal says to fitted weights: numbers do best with the first, and words with the second
 

@@ -54,6 +54,14 @@ def test_a_held_out_rows_twin_cannot_give_its_label_away():
         assert scores["auc"].max() < 65
 
 
+def test_rows_with_few_possible_values_are_not_taken_for_copies(people):
+    rows = people(400).select("id", "city", label=pl.col("city") < "L")
+    scores = labelmend.compare(
+        rows[:60], sources=[rows], label="label", id="id", feature="city", method="auto", folds=2
+    ).table
+    assert scores["accuracy"].min() > 95
+
+
 def test_a_test_table_takes_the_place_of_folds(people, coarsen):
     fine = people(600)
     result = labelmend.compare(

@@ -13,13 +13,13 @@ from labelmend.api.train import _open_sources
 from labelmend.cleaning.options import Options, as_list
 from labelmend.errors import InputError
 from labelmend.experiments.scores import score_methods
-from labelmend.features.columns import content_keys, prepare
+from labelmend.features.columns import prepare
 from labelmend.progress import show_progress, track
 from labelmend.report.comparison import as_lines, draw_comparison
 from labelmend.shards import Workers, start_workers
 from labelmend.store import Location
 from labelmend.tables import Data, Reading, Table, open_table, write_frame
-from labelmend.training.transfer.domains import Domains
+from labelmend.training.transfer.domains import Domains, fold_keys
 from labelmend.training.transfer.model import METHODS, TransferModel, check_method, fit_method
 from labelmend.training.transfer.reading import Tables, read_tables
 
@@ -126,14 +126,15 @@ def compare(
 
     with start_workers(jobs) as workers, threadpool_limits(1):
         tables = read_tables(table, noisy, options, as_list(pivot) or None, workers)
-        if method is None:  # a source of labels alone cannot be learned from alone
-            mute = [f"source:{source.name}" for source in tables.domains.sources if not tables.domains.tells(source)]
-            methods = [name for name in methods if name not in mute]
         if test is None:
             trials, tested = _folds(tables.domains, folds, seed), "trusted rows, by cross-validation"
         else:
             held = open_table(test, expect=[label], reading=replace(reading, sheet=None))
             trials, tested = [_held_out(tables, held, options)], "test rows"
+        if method is None:  # a source whose rows have no known features cannot be learned from alone
+            seen = [tables.domains.without(trial.hidden) for trial in trials]
+            mute = {f"source:{source.name}" for part in seen for source in part.sources if not part.tells(source)}
+            methods = [name for name in methods if name not in mute]
         tasks = track([(name, trial) for name in methods for trial in trials], "Comparing", len(methods) * len(trials))
         results = [_attempt(name, trial, tables, seed, workers) for name, trial in tasks]
     truth = np.concatenate([trial.truth for trial in trials])
@@ -160,9 +161,7 @@ def _attempt(method: str, trial: _Trial, tables: Tables, seed: int, workers: Wor
 
 def _folds(domains: Domains, count: int, seed: int) -> list[_Trial]:
     """Each class is spread evenly over the folds, and copies of a row stay together."""
-    _, first, copy_of = np.unique(content_keys(domains.rows), return_index=True, return_inverse=True)
-    if np.count_nonzero(domains.labels[first] >= 0) < 2:
-        raise InputError("the trusted rows all have the same features: give rows that differ")
+    _, first, copy_of = np.unique(fold_keys(domains.rows), return_index=True, return_inverse=True)
     order = np.lexsort((np.random.default_rng(seed).random(len(first)), domains.labels[first]))
     folds = (np.argsort(order) % count)[copy_of]
     scored = {fold: (folds == fold) & (domains.labels >= 0) for fold in np.unique(folds[domains.labels >= 0])}

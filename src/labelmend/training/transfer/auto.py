@@ -7,13 +7,12 @@ from scipy import sparse
 
 from labelmend.evidence.crossfit import FOLDS, LEAST_SHARE, Sample, cross_fit, targets_of
 from labelmend.evidence.folds import fold_of
-from labelmend.features.columns import content_keys
 from labelmend.features.matrices import Featurizer
 from labelmend.noise.calibration import calibrate
 from labelmend.noise.posterior import Evidence, NoiseModel
 from labelmend.noise.votes import Labels, Sources, one_hot, scale_rows
 from labelmend.shards import Workers
-from labelmend.training.transfer.domains import Domains
+from labelmend.training.transfer.domains import Domains, fold_keys
 from labelmend.training.transfer.learning import Fitted, Learner, Vote
 from labelmend.training.transfer.objects import Objects, merge
 
@@ -50,7 +49,7 @@ def fit_auto(domains: Domains, seed: int, workers: Workers) -> tuple[Fitted, Fin
     objects = objects[rng.permutation(len(objects.trusted))]
     featurizer, truth = Featurizer.fit(objects.rows, domains.columns), objects.trusted[objects.trusted >= 0]
     labels = _labels(objects, list(objects.said), domains.classes)
-    sample = Sample(featurizer.transform(objects.rows), labels, fold_of(content_keys(objects.rows), FOLDS, seed))
+    sample = Sample(featurizer.transform(objects.rows), labels, fold_of(fold_keys(objects.rows), FOLDS, seed))
 
     alone = together = _learn_alone(sample, objects, seed, workers)
     # Teachers take every vote at face value, so sources that look like noise are kept from them. If all look so,

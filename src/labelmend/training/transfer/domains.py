@@ -6,9 +6,19 @@ import numpy as np
 import polars as pl
 
 from labelmend.features.columns import Column, content_keys
+from labelmend.tables.source import pick
 
 MIN_TWINS = 10
 MOSTLY_DISTINCT = 0.9  # of the rows, for equal features to mean the same object
+MOST_COPIES, COPIES_SHARE = (3, 100), 0.005  # a row may have between these many copies, by this share of all rows
+
+
+def fold_keys(rows: pl.DataFrame) -> np.ndarray:
+    """A key that a row shares with its copies. A larger crowd is a pattern to learn, so its rows' keys differ."""
+    keys = content_keys(rows)
+    _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    crowded = sizes[group] > np.clip(COPIES_SHARE * len(keys), *MOST_COPIES)
+    return keys + crowded * np.arange(len(keys), dtype=np.uint64)
 
 
 @dataclass(frozen=True)
@@ -64,6 +74,6 @@ class Domains:
             twins = self.twins(source)
             gone = np.append(held, False)[twins]
             if telling and (twins < 0).all() and set(self.columns) <= set(source.columns):
-                gone = np.isin(content_keys(source.rows.select(self.rows.columns)), keys[held])
+                gone = np.isin(content_keys(pick(source.rows, self.rows.columns)), keys[held])
             sources.append(replace(source, objects=np.where(twins < 0, source.objects, places[twins]))[~gone])
         return replace(self, rows=self.rows.filter(~held), labels=self.labels[~held], sources=sources)

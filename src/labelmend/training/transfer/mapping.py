@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from labelmend.features.columns import Column, prepare
+from labelmend.features.columns import Column
 from labelmend.features.matrices import Scale
+from labelmend.tables.source import pick
 from labelmend.training.transfer.domains import Domains, Source
 
 MAX_EXAMPLES = 5_000
@@ -36,22 +37,20 @@ def map_source(domains: Domains, source: Source, rng: np.random.Generator) -> Ma
     shared = [column for column in domains.columns if column in source.columns]
     if domains.linked(source) and source.columns:
         inputs, given, wanted = source.columns, source.rows[linked], domains.rows[twins[linked]]
-        same = [column for column in shared if _agrees(given[column.name], wanted[column.name])]
+        found = [column.name for column in shared if _agrees(given[column.name], wanted[column.name])]
+        same = [column for column in shared if column.name in (found if domains.pivots is None else domains.pivots)]
     else:
         given = wanted = domains.rows.head(MAX_EXAMPLES)
         inputs = same = [c for c in shared if _familiar(source.rows[c.name], domains.rows[c.name], c)]
-    if domains.pivots is not None and inputs is not same:
-        same = [column for column in shared if column.name in domains.pivots]
     same = same + [c for c in shared if c not in same and not _mappable(domains.rows[c.name], c)]
 
-    nothing = pl.DataFrame({c.name: pl.Series([None] * len(source), dtype=pl.String) for c in domains.columns})
-    fine = prepare(nothing, domains.columns).with_columns(source.rows[column.name] for column in same)
+    fine = domains.rows.clear(len(source)).with_columns(source.rows[column.name] for column in same)
     errors = {column.name: 0.0 if column in same else UNKNOWN for column in domains.columns}
     inputs = [column for column in inputs if _mappable(given[column.name], column)]
-    outputs = [c for c in domains.columns if c not in same and _mappable(wanted[c.name], c)]
+    outputs = [c.name for c in domains.columns if c not in same and _mappable(wanted[c.name], c)]
     if inputs and outputs:
         coders = {column.name: _coder(given[column.name]) for column in inputs}
-        for cells, error in _estimate(coders, given, wanted.select(c.name for c in outputs), source.rows, rng):
+        for cells, error in _estimate(coders, given, pick(wanted, outputs), source.rows, rng):
             fine, errors[cells.name] = fine.with_columns(cells), error
     own = [source.rows[column.name] for column in shared if column.role == "number"]
     return Mapped(fine, fine.with_columns(own), errors)

@@ -7,6 +7,8 @@ import numpy as np
 from labelmend.training.transfer.auto import Findings
 from labelmend.training.transfer.reading import Tables
 
+NAMES_SHOWN = 6
+
 
 def summarise(tables: Tables, method: str, findings: Findings | None) -> dict[str, Any]:
     """The facts as plain values, and under "lines" as sentences."""
@@ -33,6 +35,10 @@ def summarise(tables: Tables, method: str, findings: Findings | None) -> dict[st
         and {"trusted_only": findings.alone, "with_sources": findings.together, "share_of_sources": findings.share},
     }
     lines = [f"Trained by '{method}' on {summary['trusted_rows']:,} trusted rows of {domains.classes:,} classes."]
+    for role in dict.fromkeys(summary["features"].values()):
+        lines.append(f"Read as {role}: {_listed([c.name for c in domains.columns if c.role == role])}.")
+    if tables.unused:
+        lines.append(f"Not used: {_listed([f'{name} ({reason})' for name, reason in tables.unused.items()])}.")
     lines += [_describe(name, facts) for name, facts in sources.items()]
     if findings and findings.share:
         lines.append(
@@ -45,6 +51,10 @@ def summarise(tables: Tables, method: str, findings: Findings | None) -> dict[st
             f"Its accuracy, by cross-validation: {findings.alone:.1%}."
         )
     return summary | {"lines": lines}
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:NAMES_SHOWN]) + (f" and {len(names) - NAMES_SHOWN:,} more" if names[NAMES_SHOWN:] else "")
 
 
 def _describe(name: str, facts: dict[str, Any]) -> str:

@@ -7,20 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from cleanlab.filter import find_label_issues
 from cleanlab.rank import get_label_quality_scores
 from matplotlib.figure import Figure
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from sklearn.pipeline import make_union
 
 import labelmend
-from benchmarks.graph import print_table
+from benchmarks import peers
+from benchmarks.common import load, print_table
 
 SETS = ["noisy_ag_news", "hausa_news", "trec_rules", "sms_rules", "music_genre", "weather_sentiment"]
-NOT_FEATURES = {"row", "split", "gold", "label", "majority", "n_votes"}
 CHECKED = [0, 100, 200, 400, 600, 800, 1000]  # the answers are applied at each of these
 PLOT = Path(__file__).parents[1] / "docs" / "images" / "review_curves.png"
 
@@ -38,11 +32,9 @@ STYLES = {
 Curves = dict[str, np.ndarray]  # percent wrong at each number of checked rows
 
 
-def load(data: Path, name: str, rows: int) -> tuple[pl.DataFrame, np.ndarray]:
-    table = pl.read_parquet(data / f"{name}.parquet").drop_nulls(["label", "gold"]).cast({"label": str, "gold": str})
-    table = table.sample(min(rows, len(table)), shuffle=True, seed=1)
-    features = ["text"] if "text" in table.columns else [name for name in table.columns if name not in NOT_FEATURES]
-    return table.select(*features, "label"), table["gold"].to_numpy().astype(str)
+def labelled(data: Path, name: str, rows: int) -> tuple[pl.DataFrame, np.ndarray]:
+    table = load(data, name).drop_nulls("label").head(rows)
+    return table.drop("row", "gold", strict=False), table["gold"].to_numpy()
 
 
 def stops(rows: int) -> list[int]:
@@ -64,24 +56,17 @@ def replay(
 
 def cleanlab_rounds(table: pl.DataFrame, gold: np.ndarray) -> tuple[np.ndarray, dict[str, list[np.ndarray]]]:
     """The order in which cleanlab offers rows, and its labels at each stop. It is trained again after every round."""
-    if "text" in table.columns:
-        common = {"sublinear_tf": True, "min_df": 2, "dtype": np.float32}
-        words = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+", **common)
-        pieces = TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 4), **common)
-        model, features = LogisticRegression(), make_union(words, pieces).fit_transform(table["text"].to_list())
-    else:
-        model, features = ExtraTreesClassifier(min_samples_leaf=3, random_state=0), table.drop("label").to_numpy()
+    model, features = peers.model_and_features("n-grams" if "text" in table.columns else "extra trees", table)
     labels, order, lines = table["label"].to_numpy().astype(object), np.zeros(0, int), {PEER: [], BY_HAND: []}
     for start, stop in pairwise([*stops(len(gold)), len(gold)]):
         classes, codes = np.unique(labels, return_inverse=True)
-        folds = StratifiedKFold(5, shuffle=True, random_state=0)
-        probabilities = cross_val_predict(model, features, codes, cv=folds, method="predict_proba")
-        flagged, quality = (
-            find_label_issues(codes, probabilities, n_jobs=1),
+        probabilities = peers.cross_validated(model, features, codes)
+        fixed, quality = (
+            classes[peers.cleanlab_fixes(codes, probabilities)],
             get_label_quality_scores(codes, probabilities),
         )
-        flagged[order], quality[order] = False, np.inf
-        lines[PEER].append(np.where(flagged, classes[probabilities.argmax(axis=1)], labels))
+        fixed[order], quality[order] = gold[order], np.inf
+        lines[PEER].append(fixed)
         lines[BY_HAND].append(labels.copy())
         order = np.append(order, np.argsort(quality, kind="stable")[: stop - start])
         labels[order] = gold[order]
@@ -130,7 +115,9 @@ def main() -> None:
     parser.add_argument("--only", choices=SETS, nargs="+", default=SETS)
     parser.add_argument("--plot", type=Path, default=PLOT)
     arguments = parser.parse_args()
-    results = {name: curves(*load(arguments.data, name, arguments.rows), arguments.seeds) for name in arguments.only}
+    results = {
+        name: curves(*labelled(arguments.data, name, arguments.rows), arguments.seeds) for name in arguments.only
+    }
     rows = (
         (
             name,

@@ -124,6 +124,6 @@ class Desk:
 
 @lru_cache(1)
 def _standing(desk: Desk, log_version: object) -> dict[int, Answer]:
-    answers = desk.ledger.standing(desk.run.folder)
+    answers = desk.ledger.standing(desk.run.folder, desk.keys)
     desk.run.folder.stat()  # a missing folder is not an empty log
     return answers

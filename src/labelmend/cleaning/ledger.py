@@ -45,10 +45,18 @@ class Ledger:
             {note["now_at"]: note["label"] for note in notes if note["now_at"] is not None},
         )
 
-    def standing(self, run: Path) -> dict[int, Answer]:
-        """The log's answers by their row in the run, oldest first."""
-        rows = ((self.moved.get((answer.row, answer.key), answer.row), answer) for answer in read_answers(run))
-        return {row: answer for row, answer in rows if row is not None}
+    def standing(self, run: Path, keys: dict[int, int]) -> dict[int, Answer]:
+        """The log's answers by their row in the run, oldest first.
+
+        One that came while the table was being cleaned in another order contradicts `keys`, and waits for Apply.
+        """
+        standing = {}
+        for answer in read_answers(run):
+            key = int(answer.key, 16)
+            row = self.moved.get((answer.row, answer.key), answer.row if keys.get(answer.row, key) == key else None)
+            if row is not None:
+                standing[row] = answer
+        return standing
 
     def pending(self, standing: dict[int, Answer]) -> int:
         """How many rows were answered, or answered otherwise, or had their answer taken back, since the run."""

@@ -43,7 +43,8 @@ class Settings:
     def from_json(cls, saved: dict[str, Any]) -> "Settings":
         columns = {name: [Column(**column) for column in saved[name]] for name in ("columns", "key_columns")}
         nested: dict[str, Any] = {"options": Options(**saved["options"]), "classes": Classes(**saved["classes"])}
-        return cls(**saved | columns | nested)
+        nested |= columns
+        return cls(**saved | nested)
 
 
 @dataclass(frozen=True)

@@ -79,6 +79,15 @@ def test_the_commands_match_python_whatever_the_order_and_format(cli, forum, mod
     assert "already" in cli("diffusion", "train", tmp_path / "log.csv", *OPTIONS, "-o", tmp_path / "model", code=2).err
 
 
+def test_labels_of_neither_class_are_reported(forum):
+    log = forum(rows=100).with_columns(
+        label=pl.when(pl.int_range(pl.len()) < 3).then(pl.lit("for.")).otherwise("label")
+    )
+    assert "Ignored 3 labels of neither class, such as 'for.'" in repr(
+        diffusion.train(log, **CLASSES, method="trusted")
+    )
+
+
 def test_new_users_self_replies_and_missing_posters(model):
     pairs = pl.DataFrame(
         {"to": ["0", "0", "0", "0", None, "x"], "replier": ["2", "1", "x", "0", "1", None], "topic": None}
@@ -95,9 +104,11 @@ def test_each_method_learns_and_is_saved(forum, method, tmp_path):
 
 
 def test_evaluate_prints_the_papers_table(cli, forum, tmp_path, monkeypatch):
-    fit = learning.fit_transfer  # the methods are tested above, so the quickest stands for them here
+    fit, quickest = learning.fit_transfer, {"method": "trusted"}  # each is tested above
     monkeypatch.setattr(
-        learning, "fit_transfer", lambda *tables, method, **rest: fit(*tables, method="trusted", **rest)
+        learning,
+        "fit_transfer",
+        lambda *tables, **rest: fit(*tables, **rest | ({} if rest["method"] == "auto" else quickest)),
     )
     log = forum(rows=160, users=10).with_columns(mood=pl.col("label").shuffle(0))
     log.write_parquet(tmp_path / "log.parquet")

@@ -45,6 +45,7 @@ class DiffusionModel:
             "users": len(history.users),
             "topics": len(history.topics),
             "records_with_history": records.places.select(_HAS_HISTORY.sum()).item(),
+            "other_labels": dict(records.other_labels.most_common()),
             "features": list(dict.fromkeys(feature_of(column.name) for column in learner.model.columns)),
             "sources": {s.name: _describe(s, records.signs[TRUSTED], s.name in used) for s in records.signs},
         }
@@ -70,6 +71,8 @@ class DiffusionModel:
             if name != TRUSTED and facts["checked"]:
                 line += f"; right on {facts['right']:,} of {facts['checked']:,} trusted"
             lines.append(line + ("." if facts["used"] else "; too few to use."))
+        if others := self.summary["other_labels"]:
+            lines.append(f"Ignored {sum(others.values()):,} labels of neither class, such as '{next(iter(others))}'.")
         return "\n".join([*lines, f"Features: {', '.join(self.summary['features'])}."])
 
 

@@ -1,7 +1,8 @@
 """Read a log of replies. The replies' texts become weak labels here, and go no further."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -12,10 +13,11 @@ from labelmend.features.matching import keys
 from labelmend.labelers import Labeler, Poles, label_texts
 from labelmend.shards import Workers
 from labelmend.store import stored
-from labelmend.tables import Classes, Shard, Table, as_text
+from labelmend.tables import Classes, Shard, Table, as_text, count_labels
 
 TRUSTED = "trusted"  # the source that is the log's own label column
 PLACE = ["poster", "replier", "topic"]
+LABELS_SHOWN = 5
 MAX_RECORDS = 10_000_000
 TOPIC_TEXTS, TOPIC_CHARACTERS = 200, 2_000  # the distinct texts that describe one topic, and the length of each
 
@@ -67,6 +69,7 @@ class Records:
     places: pl.DataFrame
     signs: pl.DataFrame
     descriptions: pl.DataFrame  # `topic` and `text`
+    other_labels: Counter[str] = field(default_factory=Counter)  # trusted labels that are neither sentiment
 
     def __len__(self) -> int:
         return len(self.places)
@@ -91,21 +94,21 @@ class Reader:
         places, signs = pl.concat(part.places for part in parts), pl.concat(part.signs for part in parts)
         if nameless := (places["topic"] == "").sum():
             raise InputError(f"column '{self.columns.topic}' is empty in {nameless:,} rows: give each reply a topic")
+        others = sum((part.other_labels for part in parts), Counter[str]())
         for option, name, sign in (("--positive", self.poles.positive, 1), ("--negative", self.poles.negative, -1)):
             if not (signs[TRUSTED] == sign).any():
-                raise InputError(self._absent(table, option, name))
+                raise InputError(self._absent(others, option, name))
         for source, column in self.labels.items():
             if not signs[source].abs().sum():
                 both = f"'{self.poles.positive}' nor '{self.poles.negative}'"
                 raise InputError(f"column '{column}' holds neither {both}: spell its classes as the labels do")
         order = places.select(pl.arg_sort_by(*places, *signs)).to_series()  # whatever the order of the file
-        return Records(places[order], signs[order], few_descriptions([part.descriptions for part in parts]))
+        return Records(places[order], signs[order], few_descriptions([part.descriptions for part in parts]), others)
 
-    def _absent(self, table: Table, option: str, name: str) -> str:
-        column = self.labels[TRUSTED]
-        found = as_text(table.read([column])[column]).drop_nulls().alias("label").value_counts(sort=True)["label"]
-        cure = f"choose from {', '.join(found.head(5).str.slice(0, 40))}" if len(found) else "label some replies"
-        return f"{option} is '{name}', which column '{column}' never holds: {cure}"
+    def _absent(self, others: Counter[str], option: str, name: str) -> str:
+        shown = ", ".join(label[:40] for label, _ in others.most_common(LABELS_SHOWN))
+        cure = f"choose from {shown}" if others else "label some replies with it"
+        return f"{option} is '{name}', which column '{self.labels[TRUSTED]}' never holds: {cure}"
 
     def convert(self, batch: pl.DataFrame) -> Records:
         labels = {source: batch[column] for source, column in self.labels.items()}
@@ -113,7 +116,8 @@ class Reader:
             labels |= label_texts(self.labelers, as_text(batch[self.text])).to_dict()
         classes, sign = Classes([self.poles.positive, self.poles.negative], {}), np.array([1, -1, 0], np.int8)
         signs = pl.DataFrame({source: sign[classes.encode(cells)] for source, cells in labels.items()})
-        return Records(self.columns.places(batch), signs, self.columns.descriptions(batch))
+        others = count_labels(labels[TRUSTED].filter(signs[TRUSTED] == 0))
+        return Records(self.columns.places(batch), signs, self.columns.descriptions(batch), others)
 
 
 def _read_shard(shard: Shard, reader: Reader) -> list[Records]:

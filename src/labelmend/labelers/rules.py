@@ -49,7 +49,7 @@ def read_rules(data: Data) -> dict[str, Rules]:
         if expression and (fault := _regex_fault(expression)):
             raise sheet.fault(row, f"the regex '{expression}' {fault}")
     rules = sheet.rows.with_columns(
-        label.first().over(pl.lit(pl.Series(map(class_key, sheet.rows["label"])))),
+        label.mode().max().over(pl.lit(pl.Series(map(class_key, sheet.rows["label"])))),
         source.fill_null(UNNAMED).str.to_lowercase(),
         key=keys(sheet.rows["keyword"]),
     )

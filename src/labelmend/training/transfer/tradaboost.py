@@ -36,7 +36,7 @@ def boost(
     rounds: int,
 ) -> Boosted[M]:
     """`learn` is given the rows' weights, which sum to one, and returns a model and its class for each row."""
-    fading = 1 / (1 + np.sqrt(2 * np.log(max(np.count_nonzero(~trusted), 1)) / rounds))
+    fading = 1 / (1 + np.sqrt(2 * np.log(max(int(np.count_nonzero(~trusted)), 1)) / rounds))
     least_error = 0.5 / int(trusted.sum() + 1)  # a flawless round is taken to miss half a row
     weights, voters, says, errors = weights / weights.sum(), [], [], []
     for number in track(range(rounds), "Boosting", rounds):

@@ -15,6 +15,7 @@ from labelmend.knowledge import DEFAULT_ALPHA, Graph
 NOISE = 0.3
 ALPHAS = [0, 0.01, 0.03, 0.1, 0.3, 1]
 LEVELS = [0, 0.2, 0.4, 0.6, 0.7]
+TEXT_ALPHA = 0.1  # which a graph without known relations can bear
 FIGURE = Path("docs/images/evaluation_accuracy.png")
 
 
@@ -65,12 +66,10 @@ def wrong_left(table: pl.DataFrame, rows: int, seeds: int, **options: object) ->
 def default_rows(data: Path, rows: int, seeds: int) -> Iterator[tuple]:
     english, medical = abstracts(data)
     chinese = chinese_graphs(data) | {"irrelevant: random": irrelevant_graph(questions(data))}
-    banking = pl.read_parquet(data / "banking77.parquet")
     cases = [
         ("questions_39net", questions(data), rows // 5, chinese),
         ("questions_39net", questions(data), rows, chinese),
         ("en_medical_abstracts", english, rows // 5, {"from the text alone": medical}),
-        ("banking77", banking, rows // 5, {"irrelevant: medical": medical}),
     ]
     for name, table, size, graphs in cases:
         without = wrong_left(table, size, seeds)
@@ -99,7 +98,9 @@ def alpha_rows(data: Path, rows: int, seeds: int) -> Iterator[tuple]:
 
 def paper_rows(data: Path, rows: int, seeds: int) -> Iterator[tuple]:
     graph = chinese_graphs(data)["from the text alone"]
-    found = labelmend.evaluate(questions(data), label="label", graph=graph, noise=LEVELS, rows=rows, repeats=seeds)
+    found = labelmend.evaluate(
+        questions(data), label="label", graph=graph, alpha=TEXT_ALPHA, noise=LEVELS, rows=rows, repeats=seeds
+    )
     if FIGURE.parent.is_dir():
         found.figures()["figure2_accuracy"].savefig(FIGURE)
     for measure in ("accuracy_cross_validated", "accuracy_held_out", "wrong_after"):

@@ -34,7 +34,8 @@ model, table = pickle.load(open(sys.argv[1], "rb")), pl.read_parquet(sys.argv[2]
 if getattr(model[0], "analyzer", "") is None:
     model[0].analyzer = rjieba.cut
 chances = model.predict_proba(table["text"].to_list())
-table.with_columns(label=model.classes_[chances.argmax(axis=1)], confidence=chances.max(axis=1)).write_parquet(sys.argv[3])
+table = table.with_columns(label=model.classes_[chances.argmax(axis=1)], confidence=chances.max(axis=1))
+table.write_parquet(sys.argv[3])
 """
 
 

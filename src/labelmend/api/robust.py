@@ -1,5 +1,6 @@
 """`labelmend.train` as a scikit-learn classifier."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,7 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, *, trusted: Any = None, groups: Any = None) -> "RobustClassifier":
-        """`trusted` is true for the rows whose label was checked. Rows of one group never vouch for each other."""
+        """`trusted` holds checked labels, and None or NaN elsewhere. Rows of one group never vouch for each other."""
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         features, y = self._features(X, reset=True), column_or_1d(y, warn=True)
@@ -73,10 +74,10 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise InputError(f"y holds one class, '{self.classes_[0]}': give rows of two or more")
         # Names of one length sort as their numbers do, so the model's classes are in the order of `classes_`.
-        labels = pl.Series(codes).cast(pl.String).str.zfill(len(str(len(self.classes_))))
-        known = {LABEL: labels}
+        names = pl.int_range(len(self.classes_), eager=True).cast(pl.String).str.zfill(len(str(len(self.classes_))))
+        known = {LABEL: names.gather(codes)}
         if trusted is not None:
-            known[TRUSTED] = labels.set(pl.Series(~np.asarray(trusted, np.bool_)), None)
+            known[TRUSTED] = names.gather(self._numbered(trusted))
         if groups is not None:
             known[GROUP] = pl.Series(np.unique(groups, return_inverse=True)[1])
         self._model = train(
@@ -108,6 +109,14 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):
         """Each row's most probable true label."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def _numbered(self, trusted: Any) -> pl.Series:
+        numbers = {label: number for number, label in enumerate(self.classes_)}
+        labels = np.asarray(trusted, object)
+        for label in set(labels) - set(numbers):
+            if isinstance(label, str | Real) and label == label:
+                raise InputError(f"trusted holds '{label}', which y does not: give a class of y, or None")
+        return pl.Series([numbers.get(label) for label in labels], dtype=pl.Int64)
 
     @property
     def _jobs(self) -> int | None:

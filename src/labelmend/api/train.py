@@ -132,7 +132,7 @@ def train(
             trained = _transfer(table, noisy, options, as_list(pivot) or None, method, jobs)
         elif method != "auto" or pivot:
             given = "--pivot" if pivot else f"--method {method}"
-            raise InputError(f"{given} is for learning from a trusted table and noisy ones: name those with --source")
+            raise InputError(f"{given} cannot train on one table: leave it out, or name noisy tables with --source")
         else:
             with start_workers(jobs, scheduler) as workers:
                 trained = _robust(table, options, extras, target, workers)

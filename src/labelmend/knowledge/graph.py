@@ -22,7 +22,7 @@ from labelmend.tables.files import open_file
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-DEFAULT_ALPHA = 0.1
+DEFAULT_ALPHA = 0.01  # larger ones let entities with many known relations drown the words, and gain little elsewhere
 DEFAULT_DEPTH = 1
 
 KIND = "graph"

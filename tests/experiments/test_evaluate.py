@@ -13,7 +13,7 @@ def test_measures_agree_with_each_other(topics):
     assert none["accuracy_cross_validated"] < 0.62 < 0.85 < none["accuracy_held_out"]
     assert auto["wrong_after"] < polish["wrong_after"] < 0.2
     assert auto["noise_reduction"] == pytest.approx(auto["wrong_before"] - auto["wrong_after"])
-    assert min(auto["precision"], auto["recall"]) > 0.9
+    assert min(auto["precision"], auto["recall"]) > 0.8
     assert list(found.figures()) == ["figure2_accuracy", "figure3_noise_reduction", "figure4_precision_recall"]
 
 

@@ -82,9 +82,13 @@ class _Trial:
 
     def corrected(self, noisy: np.ndarray, **options: Any) -> np.ndarray:
         table = self.features.with_columns(pl.Series(LABEL, noisy), *([] if self.groups is None else [self.groups]))
-        named = {"text": self.texts, "feature": self.features.columns, "group": None if self.groups is None else GROUP}
+        options |= {
+            "text": self.texts,
+            "feature": self.features.columns,
+            "group": None if self.groups is None else GROUP,
+        }
         with show_progress(False):
-            return clean(table, label=LABEL, **named | options).table[:, table.width].to_numpy()
+            return clean(table, label=LABEL, **options).table[:, table.width].to_numpy()
 
     def score(self, noisy: np.ndarray, labels: np.ndarray) -> dict[str, float | None]:
         """Every method's labels train the same naive Bayes, so that the labels alone make the difference."""

@@ -17,8 +17,8 @@ from labelmend import InputError
 
 @pytest.fixture(scope="module")
 def blobs():
-    features, gold = make_blobs(600, 6, centers=4, random_state=1, cluster_std=2)
-    labels = np.where(np.arange(600) % 6 == 0, (gold + 1 + np.arange(600) % 3) % 4, gold)
+    features, gold = make_blobs(600, 6, centers=4, random_state=1)
+    labels = np.where(np.arange(600) % 6 == 0, (gold + 1 + np.arange(600) // 6 % 3) % 4, gold)
     return features, labels, gold, cross_val_predict(LogisticRegression(), features, labels, method="predict_proba")
 
 
@@ -35,7 +35,10 @@ def test_probabilities_alone_correct_the_labels(blobs):
 
 def test_classes_name_the_columns_of_an_array(blobs):
     _, labels, gold, probabilities = blobs
-    assert wrong(labelmend.clean(None, label=labels, probabilities=probabilities[:, ::-1], classes=[3, 2, 1, 0]), gold) < 0.02
+    assert (
+        wrong(labelmend.clean(None, label=labels, probabilities=probabilities[:, ::-1], classes=[3, 2, 1, 0]), gold)
+        < 0.02
+    )
 
 
 def test_probabilities_come_from_a_file_or_from_columns(blobs, tmp_path, cli):

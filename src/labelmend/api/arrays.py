@@ -71,7 +71,8 @@ def named_probabilities(probabilities: Any, classes: Sequence[Any] | None, label
     ).drop_nulls()
     if array.ndim != 2 or array.shape[1] != len(names):
         raise InputError(
-            f"the probabilities have shape {array.shape}, for {len(names)} classes: give a column for each class, and name them with classes="
+            f"the probabilities have shape {array.shape}, for {len(names)} classes: "
+            "give a column for each class, and name them with classes="
         )
     return pl.DataFrame(array, names.to_list(), orient="row")
 

@@ -44,7 +44,8 @@ def append_answers(run: Path, answers: Iterable[Answer]) -> None:
 
 def read_answers(run: Path) -> list[Answer]:
     """The answers that stand, oldest first."""
-    path, latest = run / ANSWERS_FILE, {}
+    path = run / ANSWERS_FILE
+    latest: dict[tuple[int, str], Answer] = {}
     for line in path.read_bytes().splitlines() if path.exists() else []:
         with suppress(ValueError):  # a line cut short, which was never acknowledged
             record = json.loads(line)

@@ -1,6 +1,6 @@
 """The default method: out-of-fold evidence, a fitted noise model, and each row's posterior."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +14,7 @@ from labelmend.errors import InputError
 from labelmend.evidence.crossfit import FOLDS, Outcome, Sample, cross_fit
 from labelmend.evidence.folds import Twins, fold_of, signatures
 from labelmend.evidence.inputs import Inputs
+from labelmend.evidence.misfits import least_familiarity, misfits
 from labelmend.features.columns import is_blank
 from labelmend.features.matrices import Featurizer, Matrices, occurrences
 from labelmend.learners.committee import Committee
@@ -63,7 +64,7 @@ class Auto:
     protected: np.ndarray  # of each class
     meant: np.ndarray  # of each class: the one that it is a misspelling of, or -1
     centres: np.ndarray | None  # of each class's numbers
-    least_fit: float
+    least_fit: float  # the familiarity under which a row may fit no class
 
     def judge(self, rows: Rows) -> pl.DataFrame:
         sample, leaders = self.lens.read(rows)
@@ -73,7 +74,8 @@ class Auto:
         given = plurality(rows.labels, evidence, posterior)
         suggested = evidence.best(posterior)[0]
         meant = np.append(self.meant, -1)[given]
-        blank = is_blank(rows.features) & bool(rows.features.width) & (np.diff(rows.labels.tally.indptr) < 2)
+        lone = rows.labels.tally.sum(axis=1) < 2  # several votes are evidence enough without the features
+        blank = is_blank(rows.features) & bool(rows.features.width) & lone
         suggested = np.where(blank & (given >= 0), given, np.where(meant >= 0, meant, suggested))
         wrong = np.einsum("ij,ij->i", posterior, evidence.classes != given[:, None])
         alone = len(rows.sources.names) == 1 and not self.predictive
@@ -82,9 +84,9 @@ class Auto:
             "unpredictable": np.full(len(rows), alone),
             "rare": np.append(self.protected, False)[given] & (suggested != given) & (meant < 0),
             "typo": meant >= 0,
-            "misfit": (familiarity(sample, self.students, self.noise, evidence) < self.least_fit)
-            & (wrong > 0.5)
-            & ~blank,
+            "misfit": misfits(sample, self.students, evidence.best(self.noise.prior(evidence))[1], self.least_fit)
+            & ~blank
+            & lone,
         }
         contested, holds["copies"] = safeguards.disagreements(
             rows, given, suggested, np.any(list(holds.values()), axis=0)
@@ -144,10 +146,6 @@ def plurality(labels: Labels, evidence: Evidence, posterior: np.ndarray) -> np.n
     return np.where(np.diff(labels.votes.indptr) > 0, most, -1)
 
 
-def familiarity(sample: Sample, students: list[Committee], noise: NoiseModel, evidence: Evidence) -> np.ndarray:
-    return noise.prior(evidence).max(axis=1)
-
-
 def study(buckets: Buckets, entities: "Entities | None") -> tuple[Lens, Sample]:
     """Read the sample, and fit to it all that needs no labels."""
     plan, rows = buckets.plan, buckets.sample()
@@ -163,7 +161,9 @@ def study(buckets: Buckets, entities: "Entities | None") -> tuple[Lens, Sample]:
     marks = signatures(len(rows), found, matrices)
     twins = Twins.fit(rows["key"], marks) if plan.options.group is None and plan.features else None
     lens = Lens(inputs, twins, plan.options.seed)
-    sample = lens.place(rows, matrices, marks)[0]
+    sample, leaders = lens.place(rows, matrices, marks)
+    _, alike, sizes = np.unique(leaders, return_inverse=True, return_counts=True)
+    sample = replace(sample, labels=replace(rows.labels, weights=(~rows["holdout"] / sizes[alike]).astype(np.float32)))
     if plan.options.group is not None and len(np.unique(sample.folds)) < 2:
         raise InputError(f"column '{plan.options.group}' has too few groups to learn across: name a finer one, or none")
     return lens, sample
@@ -191,5 +191,5 @@ def _conclude(studied: tuple[Lens, Sample], outcome: Outcome, buckets: Buckets) 
         protected=safeguards.protected_classes(given, suggested, len(classes)),
         meant=safeguards.misspelled_classes(classes, buckets.plan.sizes),
         centres=None if numbers is None else reasons.class_centres(numbers, suggested, len(classes)),
-        least_fit=0.0,
+        least_fit=least_familiarity(sample, outcome.students) if outcome.predictive else 0.0,
     )

@@ -185,6 +185,7 @@ def _marks(cells: pl.Series) -> np.ndarray:
     words = as_text(cells).fill_null("").str.strip_chars().str.to_lowercase().str.strip_suffix(".0")
     if len(odd := words.filter(~words.is_in(_YES + _NO))):
         raise InputError(
-            f"column '{cells.name}' holds '{odd[0]}': mark held-out rows with true, 1 or test, and others with false, 0, train or nothing"
+            f"column '{cells.name}' holds '{odd[0]}': mark held-out rows with true, 1 or test, "
+            "and others with false, 0, train or nothing"
         )
     return words.is_in(_YES).to_numpy()

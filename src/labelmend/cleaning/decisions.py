@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from labelmend.cleaning.options import COLUMNS
 from labelmend.cleaning.verdicts import HOLDS
 from labelmend.shards.exchange import Blocks
 from labelmend.tables import Classes
 
-COLUMNS = ("clean_label", "suggested_label", "error_probability", "action", "reason")
 ACTIONS = ("keep", "fix", "review", "fill", "trusted")
 FILL_CONFIDENCE = 0.6  # at the least, since a filled label has nothing but the features behind it
 DECIMALS = 9

@@ -6,6 +6,7 @@ from typing import Any
 from labelmend.errors import InputError
 from labelmend.tables import Reading, Table
 
+COLUMNS = ("clean_label", "suggested_label", "error_probability", "action", "reason")  # that a run adds
 METHODS = ("auto", "polish")
 MIN_CONFIDENCE = 0.25
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from labelmend.cleaning.answers import NO_ANSWERS
 from labelmend.cleaning.ballots import VoteTable, number_ballots
-from labelmend.cleaning.options import Extras, Options
+from labelmend.cleaning.options import COLUMNS, Extras, Options
 from labelmend.cleaning.probabilities import Probabilities, probability_columns
 from labelmend.cleaning.survey import choose_features, survey
 from labelmend.errors import InputError
@@ -82,7 +82,7 @@ def make_plan(
 ) -> Plan:
     options = options.spelled_as(table)
     votes = _vote_table(options, extras)
-    skip = probability_columns(table, extras.probabilities)
+    skip = [*probability_columns(table, extras.probabilities), *_earlier_output(table)]
     found = survey(table, options, skip, workers)
     spoken = workers.call(VoteTable.spoken, votes) if votes else {name: found.counts[name] for name in options.label}
     given = sum(spoken.values(), Counter[str]())
@@ -142,3 +142,9 @@ def _vote_table(options: Options, extras: Extras) -> VoteTable | None:
     names = [options.id, "source", "label"]
     table = open_table(extras.votes, expect=names)
     return VoteTable(table, *map(table.column, names))
+
+
+def _earlier_output(table: Table) -> list[str]:
+    """The columns that an earlier run added. They come from the labels, so they must not be evidence about them."""
+    prefixes = {name.removesuffix(COLUMNS[0]) for name in table.columns if name.endswith(COLUMNS[0])}
+    return [prefix + name for prefix in prefixes for name in COLUMNS]

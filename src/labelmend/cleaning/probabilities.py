@@ -75,7 +75,8 @@ def _batches(source: Table, columns: list[str | None], target: Probabilities) ->
             yield values.T
     if start != target.blocks.rows:
         raise InputError(
-            f"the probabilities have {start:,} rows and the data {target.blocks.rows:,}: give one for each row, in order"
+            f"the probabilities have {start:,} rows and the data {target.blocks.rows:,}: "
+            "give one for each row, in order"
         )
 
 
@@ -87,8 +88,9 @@ def _check_values(values: np.ndarray, start: int) -> None:
         )
     if len(bad := np.flatnonzero((np.abs(sums - 1) > SUM_TOLERANCE) | (values.min(axis=1, initial=0) < 0))):
         raise InputError(
-            f"the probabilities of row {start + bad[0] + 1:,} sum to {sums[bad[0]]:.3g}, with {values[bad[0]].min():.3g} the "
-            "least: give values from 0 to 1 that sum to 1 over the classes in the labels, not scores or logits"
+            f"the probabilities of row {start + bad[0] + 1:,} sum to {sums[bad[0]]:.3g}, with "
+            f"{values[bad[0]].min():.3g} the least: "
+            "give values from 0 to 1 that sum to 1 over the classes in the labels, not scores or logits"
         )
 
 
@@ -104,7 +106,8 @@ def check_against_labels(probabilities: np.ndarray, given: np.ndarray, classes: 
     if met[moved, matched[moved]].sum() > 3 * met[moved, moved].sum() + max(20, len(moved)):
         worst = moved[met[moved, matched[moved]].argmax()]
         raise InputError(
-            f"the probabilities' column for '{classes.names[matched[worst]]}' looks like that for '{classes.names[worst]}': "
+            f"the probabilities' column for '{classes.names[matched[worst]]}' looks like that for "
+            f"'{classes.names[worst]}': "
             "check the order of the columns (scikit-learn's is the model's classes_)"
         )
     agreeing = np.mean(best == given) if len(given) >= CHECKED_ROWS else 0

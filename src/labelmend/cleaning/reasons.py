@@ -29,7 +29,7 @@ def word_clues(
     rows: pl.DataFrame, columns: Sequence[Column], vocabulary: Vocabulary, support: Support, *, pieces: bool = True
 ) -> pl.Series:
     """Each row's most telling words and phrases, as they are written in it."""
-    lists = []
+    lists: list[pl.Series] = []
     read = [column for column in columns if column.role in ("text", "terms", "category")]
     for column, (starts, slots, spans) in zip(read, occurrences(rows, columns, pieces=pieces, spans=True), strict=True):
         if column.role == "text":

@@ -116,8 +116,8 @@ def _wilson(wrong: int, size: int, z: float) -> float:
 def noise_in_words(summary: Summary) -> str:
     noise = summary["noise"]
     if noise["interval"]:
-        low, high = noise["interval"]
-        return f"{noise['estimate']:.1%} (95% interval {low:.1%} to {high:.1%}, from {noise['sampled_rows']:,} random rows)"
+        (low, high), sample = noise["interval"], f"from {noise['sampled_rows']:,} random rows"
+        return f"{noise['estimate']:.1%} (95% interval {low:.1%} to {high:.1%}, {sample})"
     if noise["is_floor"]:
         return f"at least {noise['estimate']:.1%} (a floor: errors that follow a pattern show only in checked rows)"
     return f"about {noise['estimate']:.1%} (no interval, as the checked rows are not known to be a random sample)"

@@ -52,7 +52,9 @@ def _candidates(table: Table, options: Options, skip: list[str]) -> list[str]:
 
 
 def _survey_shard(shard: Shard, columns: list[str], labels: list[str]) -> Survey:
-    total = Survey([], {name: Counter() for name in labels}, pl.DataFrame(schema=shard.schema).select(columns))
+    total = Survey(
+        [], {name: Counter() for name in labels}, pl.DataFrame(schema={name: shard.schema[name] for name in columns})
+    )
     for batch in shard.batches(columns):
         total += Survey([len(batch)], {name: count_labels(batch[name]) for name in labels}, _lowest(batch))
     return Survey([total.rows], total.counts, total.sample)
@@ -78,7 +80,7 @@ def choose_features(
 ) -> tuple[list[Column], dict[str, str]]:
     """The feature columns, and why each other candidate is not one."""
     columns, unused = [], {}
-    labels = found.sample.select(options.label if len(options.label) == 1 else [])
+    labels = [found.sample[name] for name in options.label if len(options.label) == 1]
     for name in _candidates(table, options, skip):
         cells = found.sample[name]
         column = Column(name, "text") if name in options.text else infer(cells, table.decimal)

@@ -4,7 +4,7 @@ Commands import the library inside their bodies, so that `--help` loads nothing 
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import typer
 
@@ -22,9 +22,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (clean.clean, review.review, clean.decide, train.train, train.predict, weak.weak):
-    app.command()(command)
-for command in (experiments.corrupt, experiments.evaluate, compare.compare):
+_COMMANDS: list[Callable[..., None]] = [
+    *(clean.clean, review.review, clean.decide, train.train, train.predict, weak.weak),
+    *(experiments.corrupt, experiments.evaluate, compare.compare),
+]
+for command in _COMMANDS:
     app.command()(command)
 app.add_typer(graph.app, name="graph")
 app.add_typer(diffusion.app, name="diffusion")

@@ -27,7 +27,7 @@ LINE = np.array([0, 1, 3])  # teacher `t` leaves out the folds `t + LINE`, modul
 
 TRUSTED_WEIGHT = 8.0  # in training, beside a noisy row's 1
 LEAST_SHARE = 0.03  # smaller probabilities are dropped from a soft label
-FIT_ROWS, FIT_ROWS_A_BALLOT = 16_000, 40  # rows that the noise model is fitted to: the larger of the two
+FIT_ROWS, TEACHER_ROWS, ROWS_A_BALLOT = 12_000, 30_000, 80  # more would add time and little else
 CHUNK_CELLS = 1 << 19  # rows times classes that are scored at once
 
 
@@ -86,7 +86,7 @@ def targets_of(soft: sparse.csr_array, labels: Labels, used: np.ndarray | bool =
 
 def cross_fit(sample: Sample, workers: Workers, seed: int) -> Outcome:
     """Learn the students and the noise model. `sample` may be one that the workers keep."""
-    labels, folds = workers.call(_known, sample)
+    labels, folds, borrowed = workers.call(_known, sample)
     lessons = list(workers.map(_teach, range(FOLDS), sample, seed, title="Learning from the given labels"))
     own = [lesson[folds[_left_out(folds, teacher)] == teacher] for teacher, lesson in enumerate(lessons)]
     fit = _fit(in_row_order(own, folds), labels)
@@ -96,29 +96,35 @@ def cross_fit(sample: Sample, workers: Workers, seed: int) -> Outcome:
     results = list(workers.map(_study, range(FOLDS), sample, soft, seed, title="Learning from the corrected labels"))
     evidence = in_row_order([evidence for _, evidence in results], folds)
     fit = _fit(evidence, labels)
-    noise = calibrate(fit.best(), fit.evidence, fit.labels)
+    # A user's own probabilities have learned the noise, so there the clearest rows get the benefit of the doubt.
+    noise = calibrate(fit.best(caution=-1 if borrowed else 1), fit.evidence, fit.labels)
     return Outcome([student for student, _ in results], noise, fit.predictive, labels, evidence)
 
 
-def _known(sample: Sample) -> tuple[Labels, np.ndarray]:
-    return sample.labels, sample.folds
+def _known(sample: Sample) -> tuple[Labels, np.ndarray, bool]:
+    return sample.labels, sample.folds, sample.probabilities is not None
 
 
 def _left_out(folds: np.ndarray, teacher: int) -> np.ndarray:
     return np.isin(np.arange(FOLDS), (teacher + LINE) % FOLDS)[folds]
 
 
+def _first(usable: np.ndarray, labels: Labels, rows: int) -> np.ndarray:
+    """The first `rows` usable rows, or more with many classes or sources, and all the trusted ones."""
+    enough = max(rows, ROWS_A_BALLOT * len(labels.sources.label))
+    return usable & ((np.cumsum(usable) <= enough) | (labels.trusted >= 0))
+
+
 def _fit(evidence: Evidence, labels: Labels) -> Fit:
     voted = (labels.weights > 0) & (np.diff(labels.votes.indptr) > 0)
     usable = (labels.weights > 0) if labels.sources.one_sided.any() else voted  # a rule's silence is a vote
-    enough = max(FIT_ROWS, FIT_ROWS_A_BALLOT * len(labels.sources.label))
-    rows = np.flatnonzero(usable & (np.cumsum(usable) <= enough) | (labels.trusted >= 0))
+    rows = np.flatnonzero(_first(usable | (labels.trusted >= 0), labels, FIT_ROWS))
     return Fit(evidence[rows], labels[rows])
 
 
 def _teach(teacher: int, sample: Sample, seed: int) -> Evidence:
     left_out = _left_out(sample.folds, teacher)
-    targets = targets_of(sample.labels.tally, sample.labels, ~left_out)
+    targets = targets_of(sample.labels.tally, sample.labels, _first(~left_out, sample.labels, TEACHER_ROWS))
     committee = Committee.fit(sample.matrices, targets, np.random.default_rng([seed, teacher]))
     return sample.evidence(committee, np.flatnonzero(left_out))
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelmend.compiled import kernel
+from labelmend.compiled import kernel, prefetch
 from labelmend.features.grams import Grams, mix
 from labelmend.features.matrices import Matrices
 from labelmend.store import stored
@@ -21,6 +21,7 @@ MAX_FOLLOWERS = 100  # a larger crowd is a pattern to learn, not a copy
 STEPS_A_DEVIATION = 16  # numbers are the same if they fall in the same step
 
 _MULTIPLIERS = np.random.default_rng(0).integers(1, 2**32, HASHES, np.uint32) | np.uint32(1)
+_AHEAD = 4
 _NOTHING = np.iinfo(np.uint32).max
 
 
@@ -49,7 +50,7 @@ class Twins:
 
     @classmethod
     def fit(cls, keys: np.ndarray, signatures: np.ndarray) -> "Twins":
-        twins = cls(keys, signatures, np.zeros((BANDS, 2 << len(keys).bit_length()), np.int32))
+        twins = cls(keys, signatures, np.zeros((BANDS, 4 << len(keys).bit_length()), np.int32))
         _elect(keys, signatures, twins.bands, np.zeros(len(keys), np.int32))
         return twins
 
@@ -67,20 +68,16 @@ def fold_of(keys: np.ndarray, folds: int, seed: int) -> np.ndarray:
 
 @kernel
 def _lower(starts: np.ndarray, tokens: np.ndarray, multipliers: np.ndarray, least: np.ndarray) -> None:
-    lows = np.empty(HASHES, np.uint32)
     for row in range(len(least)):
-        for at in range(HASHES):
-            lows[at] = least[row, at]
+        lows = least[row]
         for token in tokens[starts[row] : starts[row + 1]]:
             scrambled = np.uint32(mix(np.uint64(1), token))
-            for at in range(HASHES):
-                lows[at] = min(lows[at], np.uint32(scrambled * multipliers[at]))
-        for at in range(HASHES):
-            least[row, at] = lows[at]
+            for at in range(len(lows)):
+                lows[at] = np.minimum(lows[at], np.uint32(scrambled * multipliers[at]))
 
 
 @kernel
-def _slot(signature: np.ndarray, band: int, slots: int) -> int:
+def _slot(signature: np.ndarray, band: int, slots: int) -> np.int64:
     state = np.uint64(1)
     for at in range(band * BAND_HASHES, (band + 1) * BAND_HASHES):
         state = mix(state, signature[at])
@@ -123,6 +120,9 @@ def _follow(
     signatures: np.ndarray, known_keys: np.ndarray, known: np.ndarray, bands: np.ndarray, leaders: np.ndarray
 ) -> None:
     for row in range(len(signatures)):
+        for band in range(BANDS):
+            coming = signatures[min(row + _AHEAD, len(signatures) - 1)]
+            prefetch(bands, band * bands.shape[1] + _slot(coming, band, bands.shape[1]))
         leader = _leader(signatures[row], known, bands)
         if leader >= 0:
             leaders[row] = known_keys[leader]

@@ -40,14 +40,14 @@ def grams(texts: Characters, *, salt: int = 0, pieces: bool = True, spans: bool 
 
 
 @kernel
-def mix(state: np.uint64, value: int) -> np.uint64:
+def mix(state: np.uint64, value: int | np.integer) -> np.uint64:
     """One step of the hash."""
     state = (state ^ np.uint64(value)) * _MULTIPLIER
     return state ^ state >> np.uint64(29)
 
 
 @kernel
-def _slot(state: np.uint64, family: int) -> int:
+def _slot(state: np.uint64, family: int) -> np.int64:
     return np.int64(state * _MULTIPLIER >> np.uint64(64 - SLOT_BITS)) & ~FAMILY_MASK | family
 
 

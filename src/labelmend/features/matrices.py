@@ -15,10 +15,13 @@ from labelmend.features.grams import FAMILY_MASK, OTHER, SLOTS, Grams, grams
 from labelmend.store import stored
 
 FAMILY_WEIGHTS = np.array([1.0, 0.8, 0.4, 1.0], np.float32)  # tokens, pairs, word pieces, other
+UNKNOWN_WEIGHT = 0.7
 MAX_VOCABULARY = 500_000
 LEVELS = 24  # of a category that get a dense column each; the rest are read as words are
 KNOTS = 33  # quantiles that describe a number's distribution
 MAX_DEVIATIONS = 4.0
+
+_DAMPED = (1 + np.log(np.arange(256).clip(1))).astype(np.float32)  # by a gram's count in a row
 
 
 def occurrences(
@@ -65,16 +68,17 @@ class Vocabulary:
         """How often each row holds each gram."""
         parts = []
         for starts, slots, _ in found:
-            arrays = np.empty(len(slots), np.float32), np.empty(len(slots), np.int32), np.empty(len(starts), np.int32)
+            arrays = np.zeros(len(slots), np.float32), np.empty(len(slots), np.int32), np.empty(len(starts), np.int32)
             size = _count(starts, slots, self.positions, np.full(len(self.slots), -1, np.int32), *arrays)
             shape = len(starts) - 1, len(self.slots)
             parts.append(sparse.csr_array((arrays[0][:size], arrays[1][:size], arrays[2]), shape=shape))
         return sum(parts[1:], parts[0])
 
     def weigh(self, found: Sequence[Grams]) -> sparse.csr_array:
-        """Damped counts, weighted by family, in rows of length one."""
+        """Damped counts, weighted by family. A row has length one, counting the grams that are not known."""
         matrix = self.counts(found)
-        _weigh(matrix.indptr, matrix.indices, matrix.data, FAMILY_WEIGHTS[self.slots & FAMILY_MASK])
+        lengths = np.sum([np.diff(part.starts) for part in found], axis=0)
+        _weigh(matrix.indptr, matrix.indices, matrix.data, FAMILY_WEIGHTS[self.slots & FAMILY_MASK], lengths)
         return matrix
 
 
@@ -196,29 +200,31 @@ def _count(
     indptr: np.ndarray,
 ) -> int:
     for at in range(len(slots)):  # a loop of its own lets the processor overlap these cache misses
-        indices[at] = positions[slots[at]] - 1
+        indices[at] = positions[np.uint32(slots[at])] - 1
     size = 0
     for row in range(len(starts) - 1):
         indptr[row] = first = size
-        for at in range(starts[row], starts[row + 1]):
-            column = indices[at]
-            if column < 0:
-                continue
-            if last_seen[column] >= first:
-                data[last_seen[column]] += 1
-            else:
-                last_seen[column], indices[size], data[size] = size, column, 1
-                size += 1
+        for found in indices[starts[row] : starts[row + 1]]:
+            if found >= 0:  # written without a branch on whether it is a repeat, which could not be predicted
+                seen = last_seen[np.uint32(found)]
+                new = seen < first
+                place = np.uint32(size if new else seen)
+                last_seen[np.uint32(found)], indices[place] = place, found
+                data[place] += 1
+                size += new
     indptr[-1] = size
     return size
 
 
 @kernel
-def _weigh(indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, weights: np.ndarray) -> None:
+def _weigh(indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, weights: np.ndarray, lengths: np.ndarray) -> None:
     for row in range(len(indptr) - 1):
-        squares = 0.0
-        for at in range(indptr[row], indptr[row + 1]):
-            data[at] = weights[indices[at]] * (1 + np.log(data[at]) if data[at] > 1 else 1)
-            squares += data[at] ** 2
-        for at in range(indptr[row], indptr[row + 1]):
-            data[at] /= np.sqrt(squares)
+        columns, values = indices[indptr[row] : indptr[row + 1]], data[indptr[row] : indptr[row + 1]]
+        squares, unknown = np.float32(0), np.float32(lengths[row])
+        for at in range(len(values)):
+            unknown -= values[at]
+            values[at] = weights[np.uint32(columns[at])] * _DAMPED[min(np.uint32(values[at]), len(_DAMPED) - 1)]
+            squares += values[at] * values[at]
+        scale = np.float32(1) / np.sqrt(squares + np.float32(UNKNOWN_WEIGHT**2) * unknown)
+        for at in range(len(values)):
+            values[at] *= scale

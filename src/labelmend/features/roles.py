@@ -38,7 +38,7 @@ def infer(cells: pl.Series, decimal: str) -> Column:
     return Column(cells.name, "text" if wordy else "category")
 
 
-def why_unused(cells: pl.Series, column: Column, decimal: str, rows: int, labels: pl.DataFrame) -> str | None:
+def why_unused(cells: pl.Series, column: Column, decimal: str, rows: int, labels: list[pl.Series]) -> str | None:
     """Why a column that the user did not name should not be a feature. `cells` is a sample of `rows` rows."""
     if column.role == "vector":
         return None
@@ -87,7 +87,7 @@ def _restates(cells: pl.Series, labels: pl.Series) -> bool:
         )
         blind_misses = len(pairs) - counts.group_by(guessed).agg(pl.col("len").sum())["len"].to_numpy().max(initial=0)
         repeats = groups["rows"].sum() - len(groups)
-        misses = groups["rows"].sum() - groups["hits"].sum()
+        misses = int((groups["rows"] - groups["hits"]).sum())
         if repeats >= 0.75 * len(pairs) and misses <= RESTATING_MISSES * blind_misses and blind_misses >= 10:
             return True
     return False

@@ -94,7 +94,8 @@ def _fetch(name: str) -> Path:
                 break
     if failure:
         raise InputError(
-            f"the encoder '{name}' could not be downloaded ({type(failure).__name__}): check its name and the network, or give a folder"
+            f"the encoder '{name}' could not be downloaded ({type(failure).__name__}): "
+            "check its name and the network, or give a folder"
         )
     return folder
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from labelmend.compiled import kernel
-from labelmend.learners.words import contrast, parts
+from labelmend.compiled import WIDE, add_wide, kernel, wide_zeros
+from labelmend.learners.words import contrast, look_ahead, parts
 from labelmend.store import stored
 
 VOTERS = 10
@@ -17,7 +17,7 @@ VOTERS = 10
 class FoldedBayes:
     starts: np.ndarray  # feature `f` has the entries `starts[f]:starts[f + 1]`, one for each class it was seen with
     classes: np.ndarray
-    logs: np.ndarray  # entries by folds: log(1 + count)
+    logs: np.ndarray  # entries by folds: log(1 + count); one entry is spare, for reading wide past the end
     totals: np.ndarray  # classes by folds: the logarithm of the class's smoothed count of all features
     priors: np.ndarray  # classes by folds: the logarithm of the class's rows
 
@@ -39,7 +39,9 @@ class FoldedBayes:
         features = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
         first = (np.diff(features, prepend=-1) > 0) | (np.diff(labels, prepend=-1) != 0)
         entries = np.cumsum(first) - 1
-        logs = np.repeat(np.bincount(entries, counts.data).astype(np.float32)[:, None], VOTERS, axis=1)
+        logs = np.repeat(
+            np.bincount(entries, counts.data, minlength=first.sum() + 1).astype(np.float32)[:, None], VOTERS, axis=1
+        )
         logs[entries, folds] -= counts.data
         starts = np.concatenate([[0], np.cumsum(np.bincount(features[first], minlength=counts.shape[0]))])
         totals = _without_each(counts.sum(axis=0).reshape(-1, VOTERS)) + counts.shape[0]
@@ -78,16 +80,15 @@ def _predict(
     priors: np.ndarray,
     votes: np.ndarray,
 ) -> None:
-    scores = np.zeros((len(priors), VOTERS), np.float32)
+    scores = wide_zeros(len(priors) * WIDE).reshape(-1, WIDE)
     for row in range(len(votes)):
         length = 0.0
         for at in range(indptr[row], indptr[row + 1]):
+            look_ahead(indices, at, starts, classes, logs, VOTERS)
             count = data[at]
             length += count
             for entry in range(starts[indices[at]], starts[indices[at] + 1]):
-                label = classes[entry]
-                for fold in range(VOTERS):
-                    scores[label, fold] += count * logs[entry, fold]
+                add_wide(scores, WIDE * np.int64(classes[entry]), logs, VOTERS * np.int64(entry), count)
         for fold in range(VOTERS):
             best, votes[row, fold] = -np.inf, 0
             for label in range(len(priors)):

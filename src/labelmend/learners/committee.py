@@ -51,3 +51,12 @@ class Committee:
         for (neighbours, *smooth), part in zip(self.vectors, matrices.vectors, strict=True):
             views += [neighbours.views(part), *(model.views(VECTOR_LENGTH * part) for model in smooth)]
         return views
+
+    def familiarity(self, matrices: Matrices) -> np.ndarray | float:
+        """How like the training rows each row is, from 0 up. A table's numbers do not tell."""
+        if self.vectors and isinstance(neighbours := self.vectors[0][0], Neighbours):
+            return neighbours.nearness(matrices.vectors[0])
+        if not self.words:
+            return 0.0
+        words = matrices.words[0]  # the mean of how telling its grams are, times the share of them that are known
+        return words.sign() @ self.words[0].telling / np.diff(words.indptr).clip(1) * words.power(2).sum(axis=1)

@@ -44,6 +44,10 @@ class Neighbours:
             views.append(np.log(votes / (votes.sum(axis=1, keepdims=True) + FLOOR) + FLOOR / self.classes))
         return np.stack(views, axis=-1).astype(np.float32)
 
+    def nearness(self, vectors: np.ndarray) -> np.ndarray:
+        """The mean similarity of each vector's neighbours."""
+        return self._index.search(vectors, NEIGHBOURS)[0].clip(0).mean(axis=1)
+
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_index"}
 

@@ -1,6 +1,7 @@
 """Four views of a sparse row: naive Bayes at two smoothings, the strongest single gram, and a softmax model.
 
 A gram has weights only for the classes it was seen with, so the model stays small with thousands of classes.
+Only the commonest grams have a weight for every class, which lets the processor add those all at once.
 """
 
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from labelmend.compiled import kernel
+from labelmend.compiled import WIDE, add_narrow, add_wide, kernel, prefetch, wide_zeros
 from labelmend.store import stored
 
 VIEWS = 4
@@ -17,11 +18,13 @@ SHARP_BAYES, SMOOTH_BAYES, STRONGEST, SOFTMAX = range(VIEWS)
 # Rows' worth of the class prior that are added to each gram's counts.
 SHARP_PRIOR, TELLING_PRIOR, SMOOTH_PRIOR = 3.0, 10.0, 20.0
 CLASSES_A_GRAM = 96
+FULL_ENTRIES = 1 << 19  # shared out among the first grams, which are the commonest
 LEARNING_RATE = 0.6
 FIRST_SQUARES = 0.05  # AdaGrad's starting sum: keeps a rare gram's first step small
 MAX_EPOCHS = 4
-STEPS = 150_000  # fewer epochs are run where these many rows are seen sooner
-_TINY = 1e-8
+STEPS, STEPS_A_CLASS = 110_000, 500  # the larger of the two; the counts still see every row
+_AHEAD = 12
+_TINY, _MOST_SCORE = 1e-8, np.float32(40)
 
 
 @stored("word_model")
@@ -40,27 +43,38 @@ class WordModel:
         sizes = targets.sum(axis=0) + 1
         prior = (sizes / sizes.sum()).astype(np.float32)
         totals = counts.sum(axis=0)
-        _drop_rare_classes(counts)
-        starts, classes = counts.indptr.astype(np.uint32), counts.indices.astype(np.uint16)
-        model = cls(starts, classes, np.zeros((counts.nnz, VIEWS), np.float32), np.zeros_like(totals), np.log(prior))
-        _weigh_counts(starts, classes, counts.data, totals, prior, model.weights, model.telling)
-        softmax, squares = np.zeros(counts.nnz, np.float32), np.full_like(totals, FIRST_SQUARES)
-        rows = np.count_nonzero(np.diff(targets.indptr))
-        for _ in range(min(MAX_EPOCHS, max(round(STEPS / max(rows, 1)), 1))):
-            _descend(*parts(matrix), *parts(targets), starts, classes, model.telling, model.bias, softmax, squares)
-        model.weights[:, SOFTMAX] = softmax
+        starts, classes, counts = _fill_out(counts)
+        model = cls(starts, classes, np.zeros((len(counts), VIEWS), np.float32), np.zeros_like(totals), np.log(prior))
+        _weigh_counts(starts, classes, counts, totals, prior, model.weights, model.telling)
+        softmax, squares = np.zeros(len(counts), np.float32), np.full_like(totals, FIRST_SQUARES)
+        known, (indptr, indices, data) = np.flatnonzero(np.diff(targets.indptr)), parts(matrix)
+        steps = min(MAX_EPOCHS * len(known), max(STEPS, STEPS_A_CLASS * len(prior)))
+        for done in range(0, steps, max(len(known), 1)):
+            last = known[min(steps - done, len(known)) - 1]
+            _descend(
+                indptr[: last + 2],
+                indices,
+                data,
+                *parts(targets),
+                starts,
+                classes,
+                model.telling,
+                model.bias,
+                softmax,
+                squares,
+            )
+        model.weights[:, SOFTMAX] = softmax * np.repeat(model.telling, np.diff(starts))
         return model
 
     def views(self, matrix: sparse.csr_array) -> np.ndarray:
-        views = np.zeros((matrix.shape[0], len(self.bias), VIEWS), np.float32)
+        views = np.empty((matrix.shape[0], len(self.bias), VIEWS), np.float32)
         _score(*parts(matrix), self.starts, self.classes, self.weights, self.telling, self.bias, views)
         views[..., STRONGEST] = np.log(views[..., STRONGEST] + _TINY)
         return views
 
     def support(self, grams: np.ndarray, classes: np.ndarray, rivals: np.ndarray) -> np.ndarray:
         """How strongly each gram speaks for a class and against its rival. A gram of -1 says nothing."""
-        lifts = contrast(grams, classes, rivals, self.starts, self.classes, self.weights, SMOOTH_BAYES)
-        return lifts * self.telling[grams] if len(self.telling) else lifts
+        return contrast(grams, classes, rivals, self.starts, self.classes, self.weights, SMOOTH_BAYES)
 
 
 def contrast(
@@ -85,11 +99,19 @@ def parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     return indptr, indices, matrix.data
 
 
-def _drop_rare_classes(counts: sparse.csc_array) -> None:
-    for gram in np.flatnonzero(np.diff(counts.indptr) > CLASSES_A_GRAM):
-        entries = counts.data[counts.indptr[gram] : counts.indptr[gram + 1]]
+def _fill_out(counts: sparse.csc_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The entries' starts, classes and counts: every class for the first grams, and for the rest their commonest."""
+    classes, full = counts.shape[0], min(FULL_ENTRIES // counts.shape[0], counts.shape[1])
+    head, tail = counts[:, :full].T.toarray(), counts[:, full:]
+    for gram in np.flatnonzero(np.diff(tail.indptr) > CLASSES_A_GRAM):
+        entries = tail.data[tail.indptr[gram] : tail.indptr[gram + 1]]
         entries[entries <= np.partition(entries, -CLASSES_A_GRAM - 1)[-CLASSES_A_GRAM - 1]] = 0
-    counts.eliminate_zeros()
+    tail.eliminate_zeros()
+    return (
+        np.concatenate([classes * np.arange(full), head.size + tail.indptr]).astype(np.uint32),
+        np.concatenate([np.tile(np.arange(classes), full), tail.indices]).astype(np.uint16),
+        np.concatenate([head.ravel(), tail.data]),
+    )
 
 
 @kernel
@@ -106,6 +128,8 @@ def _weigh_counts(
         total, divergence, seen_share, seen_prior = totals[gram], 0.0, 0.0, 0.0
         for entry in range(starts[gram], starts[gram + 1]):
             count, expected = counts[entry], prior[classes[entry]]
+            if not count:
+                continue
             weights[entry, SHARP_BAYES] = np.log(np.float32(1 + count / (SHARP_PRIOR * expected)))
             weights[entry, SMOOTH_BAYES] = np.log(np.float32(1 + count / (SMOOTH_PRIOR * expected)))
             weights[entry, STRONGEST] = (count / (total + SHARP_PRIOR)) ** 4
@@ -115,14 +139,21 @@ def _weigh_counts(
         if max(seen_share, seen_prior) < 1 - 1e-5:  # the classes without an entry, taken as one
             divergence += (1 - seen_share) * np.log((1 - seen_share) / (1 - seen_prior))
         telling[gram] = np.sqrt(max(divergence, 0.0))
+        for entry in range(starts[gram], starts[gram + 1]):
+            weights[entry, SMOOTH_BAYES] *= telling[gram]
 
 
 @kernel
-def _inverse_length(indices: np.ndarray, data: np.ndarray, telling: np.ndarray) -> np.float32:
-    squares = np.float32(_TINY)
-    for at in range(len(data)):
-        squares += (data[at] * telling[indices[at]]) ** 2
-    return np.float32(1) / np.sqrt(squares)
+def look_ahead(
+    indices: np.ndarray, at: int, starts: np.ndarray, classes: np.ndarray, weights: np.ndarray, width: int
+) -> None:
+    """Start loading what the coming grams need: waiting on memory is most of the cost of a rare one."""
+    last = len(indices) - 1
+    prefetch(starts, indices[min(at + 2 * _AHEAD, last)])
+    first = np.int64(starts[indices[min(at + _AHEAD, last)]])
+    prefetch(classes, first)
+    prefetch(weights, width * first)
+    prefetch(weights, width * first + WIDE)
 
 
 @kernel
@@ -141,36 +172,50 @@ def _descend(
     squares: np.ndarray,
 ) -> None:
     """One epoch of AdaGrad. Rows are in hash order, which is as good as shuffled."""
-    errors = np.empty(len(bias), np.float32)
+    count = len(bias)
+    scores, errors = wide_zeros(count), wide_zeros(count)
     for row in range(len(indptr) - 1):
         if target_starts[row] == target_starts[row + 1]:
             continue
-        grams, values = indices[indptr[row] : indptr[row + 1]], data[indptr[row] : indptr[row + 1]]
-        scale = _inverse_length(grams, values, telling)
-        for label in range(len(bias)):
-            errors[label] = bias[label]
-        for at, gram in enumerate(grams):
-            value = values[at] * telling[gram] * scale
-            for entry in range(starts[gram], starts[gram + 1]):
-                errors[classes[entry]] += value * weights[entry]
+        length = np.float32(_TINY)
+        for label in range(len(scores)):
+            scores[label] = 0
+        for at in range(indptr[row], indptr[row + 1]):
+            look_ahead(indices, at, starts, classes, weights, 1)
+            gram = indices[at]
+            prefetch(squares, gram)
+            value, first, last = data[at] * telling[gram], starts[gram], starts[gram + 1]
+            length += value * value
+            if last - first == count and last + WIDE <= len(weights):
+                for label in range(0, count, WIDE):
+                    add_wide(scores, label, weights, first + label, value)
+            else:
+                for entry in range(first, last):
+                    scores[classes[entry]] += value * weights[entry]
+        scale = np.float32(1) / np.sqrt(length)
         total = weight = size = np.float32(0)
-        for label in range(len(bias)):
-            errors[label] = np.exp(min(errors[label], np.float32(60)))
+        for label in range(count):
+            errors[label] = np.exp(min(max(bias[label] + scale * scores[label], -_MOST_SCORE), _MOST_SCORE))
             total += errors[label]
         for at in range(target_starts[row], target_starts[row + 1]):
             weight += targets[at]
-        for label in range(len(bias)):
+        for label in range(count):
             errors[label] *= -weight / total
         for at in range(target_starts[row], target_starts[row + 1]):
             errors[target_classes[at]] += targets[at]
         for error in errors:
             size += error * error
-        for at, gram in enumerate(grams):
-            value = values[at] * telling[gram] * scale
+        for at in range(indptr[row], indptr[row + 1]):
+            gram = indices[at]
+            value, first, last = data[at] * telling[gram] * scale, starts[gram], starts[gram + 1]
             squares[gram] += value * value * size
             step = np.float32(LEARNING_RATE) * value / np.sqrt(squares[gram])
-            for entry in range(starts[gram], starts[gram + 1]):
-                weights[entry] += step * errors[classes[entry]]
+            if last - first == count and last + WIDE <= len(weights):
+                for label in range(0, count, WIDE):  # past the last class, the errors are zero
+                    add_wide(weights, first + label, errors, label, step)
+            else:
+                for entry in range(first, last):
+                    weights[entry] += step * errors[classes[entry]]
 
 
 @kernel
@@ -185,22 +230,29 @@ def _score(
     bias: np.ndarray,
     views: np.ndarray,
 ) -> None:
-    flat_weights = weights.reshape(-1)
+    count = len(bias)
+    sums = wide_zeros(VIEWS * count)
     for row in range(len(indptr) - 1):
-        grams, values = indices[indptr[row] : indptr[row + 1]], data[indptr[row] : indptr[row + 1]]
-        scale, sums = _inverse_length(grams, values, telling), views[row].reshape(-1)
-        for at, gram in enumerate(grams):
-            plain, told = values[at], values[at] * telling[gram] * scale
-            for entry in range(starts[gram], starts[gram + 1]):
-                source, target = np.int64(entry) * VIEWS, np.int64(classes[entry]) * VIEWS
-                sharp = sums[target + SHARP_BAYES] + plain * flat_weights[source + SHARP_BAYES]
-                smooth = sums[target + SMOOTH_BAYES] + told * flat_weights[source + SMOOTH_BAYES]
-                strongest = sums[target + STRONGEST] + plain * flat_weights[source + STRONGEST]
-                softmax = sums[target + SOFTMAX] + told * flat_weights[source + SOFTMAX]
-                sums[target + SHARP_BAYES], sums[target + SMOOTH_BAYES] = sharp, smooth
-                sums[target + STRONGEST], sums[target + SOFTMAX] = strongest, softmax
-        for label in range(len(bias)):
-            sums[label * VIEWS + SOFTMAX] += bias[label]
+        length = np.float32(_TINY)
+        for place in range(len(sums)):
+            sums[place] = 0
+        for at in range(indptr[row], indptr[row + 1]):
+            look_ahead(indices, at, starts, classes, weights, VIEWS)
+            gram = indices[at]
+            value, first, last = data[at], np.int64(starts[gram]), np.int64(starts[gram + 1])
+            length += (value * telling[gram]) ** 2
+            if last - first == count and last + WIDE <= len(weights):
+                for place in range(0, VIEWS * count, WIDE):
+                    add_wide(sums, place, weights, VIEWS * first + place, value)
+            else:
+                for entry in range(first, last):
+                    add_narrow(sums, VIEWS * np.int64(classes[entry]), weights, VIEWS * entry, value)
+        scale = np.float32(1) / np.sqrt(length)
+        for label in range(count):
+            views[row, label, SHARP_BAYES] = sums[VIEWS * label + SHARP_BAYES]
+            views[row, label, SMOOTH_BAYES] = sums[VIEWS * label + SMOOTH_BAYES] * scale
+            views[row, label, STRONGEST] = sums[VIEWS * label + STRONGEST]
+            views[row, label, SOFTMAX] = sums[VIEWS * label + SOFTMAX] * scale + bias[label]
 
 
 @kernel
@@ -215,7 +267,14 @@ def _contrast(
     contrasts: np.ndarray,
 ) -> None:
     for at, gram in enumerate(grams):
-        if gram >= 0:
-            for entry in range(starts[gram], starts[gram + 1]):
+        if gram < 0:
+            continue
+        first, last = np.int64(starts[gram]), np.int64(starts[gram + 1])
+        if last > first and classes[last - 1] == last - first - 1 >= max(wanted[at], rivals[at]):  # none is missing
+            contrasts[at] = (
+                weights[first + wanted[at], view] - (rivals[at] >= 0) * weights[first + max(rivals[at], 0), view]
+            )
+        else:
+            for entry in range(first, last):
                 side = np.float32(classes[entry] == wanted[at]) - np.float32(classes[entry] == rivals[at])
                 contrasts[at] += side * weights[entry, view]

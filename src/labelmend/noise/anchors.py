@@ -24,21 +24,21 @@ class Anchors:
         ranks[order] = np.arange(len(order)) - (np.cumsum(sizes) - sizes)[self.guesses[order]]
         return ranks, sizes[self.guesses]
 
-    @property
+    @cached_property
     def rows(self) -> np.ndarray:
         ranks, sizes = self._places
         return np.flatnonzero(ranks < np.clip(CLEAR_ROWS, CLEAR_SHARE * sizes, 2 * CLEAR_SHARE * sizes))
 
-    def level(self, agreement: np.ndarray) -> bool:
+    def level(self, agreement: np.ndarray, caution: float) -> bool:
         """Whether labels disagree as often in clear rows as in the very clearest, as they do under noise.
 
         Where classes overlap, disagreement instead keeps falling as rows get clearer. `agreement` is each row's
-        share of votes for its guess.
+        share of votes for its guess, and `caution` is the standard errors by which to doubt that they are level.
         """
         ranks, sizes = self._places
         first, second = (agreement[4 * ranks // sizes == quarter] for quarter in (0, 1))
         if not len(second):
             return False
-        lowest = second.mean() - np.sqrt(first.var() / len(first) + second.var() / len(second))
-        blind = 1 / self.classes
-        return bool(lowest - blind >= LEVEL * (first.mean() - blind) and 1 - first.mean() >= LEVEL * (1 - lowest))
+        error, blind = np.sqrt(first.var() / len(first) + second.var() / len(second)), 1 / self.classes
+        as_telling = second.mean() - caution * error - blind >= LEVEL * (first.mean() - blind)
+        return bool(as_telling and 1 - first.mean() + error >= LEVEL * (1 - second.mean()))

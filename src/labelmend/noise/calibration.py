@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labelmend.noise.optimise import Prior, Values, maximise
+from labelmend.noise.optimise import Prior, Values, centres, maximise
 from labelmend.noise.posterior import Evidence, NoiseModel, feature_slopes, softmax, vote_slopes
 from labelmend.noise.votes import Labels, one_hot
 
@@ -60,4 +60,4 @@ def calibrate(model: NoiseModel, evidence: Evidence, labels: Labels) -> NoiseMod
             "cells": table[cells],
         }
 
-    return moved(maximise(likelihood, priors, {name: prior.centre for name, prior in priors.items()}))
+    return moved(maximise(likelihood, priors, centres(priors)))

@@ -88,6 +88,14 @@ class Confusion:
         table = np.where(rule[:, None], odds, logs) * self.independence[sources.source, None].astype(np.float32)
         return -(self.independence * sources.one_sided) @ totals, table, np.exp(logs)
 
+    def accuracy(self, values: Values, sizes: np.ndarray) -> tuple[float, Values]:
+        """The share of votes that are right, rules aside, for classes of these sizes; and its gradient."""
+        chances, sources = self.terms(values)[2], self.sources
+        turns = (sources.members @ self.cast * ~sources.one_sided)[sources.source] * sizes[sources.label]
+        counts = np.zeros_like(chances)
+        counts[self._right] = turns * chances[self._right] / max((self.cast @ ~self._rule) * sizes.sum(), 1)
+        return float(self.independence[sources.source] @ counts[self._right]), self.slopes(chances, 0 * sizes, counts)
+
     def slopes(self, chances: np.ndarray, class_rows: np.ndarray, counts: np.ndarray) -> Values:
         """The gradient, from the expected rows of each class: in all, and under each ballot."""
         sources = self.sources

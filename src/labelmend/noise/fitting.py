@@ -1,21 +1,21 @@
 """Fit the posterior to the likelihood of the noisy votes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
-from scipy import sparse
 
 from labelmend.noise.anchors import Anchors
 from labelmend.noise.confusion import Confusion
-from labelmend.noise.optimise import Prior, Values, maximise
+from labelmend.noise.optimise import Prior, Values, centres, maximise
 from labelmend.noise.posterior import Evidence, NoiseModel, feature_slopes, softmax, vote_slopes
 from labelmend.noise.votes import Labels, one_hot, scale_rows
 
 WEIGHT_SPREAD = 5.0  # of the weight of a view of unit spread
 BIAS_SPREAD = 0.5
 LOOSE_SPREAD = 2.0  # of the cells, while looking for a pattern
-FIRM_SPREAD = 0.1  # of the skill, where the clearest rows show it plainly
+FIRMNESS = 20.0  # how many times over the clearest rows count toward the noise rate, where they show it plainly
 VOTE_LOG_ODDS, MAJORITY_WEIGHT = 3.0, 20.0  # what a vote adds to a soft plurality, and how much that counts for rules
 CROWD = 8  # votes a row, from which voters' shared mistakes would pass for each one's pattern
 
@@ -25,6 +25,8 @@ LEAST_GAIN, LEAST_GAIN_A_ROW = 8.0, 0.002
 # Classes that merely overlap look like a pattern of noise. So unless the features are this sure on average,
 # a pattern must earn this much log-likelihood for each further label that it calls wrong.
 SURE_FEATURES, GAIN_A_WRONG_LABEL = 0.8, 0.25
+
+Objective = Callable[[Values], tuple[float, Values]]
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Fit:
     @cached_property
     def predictive(self) -> bool:
         """Whether the features tell anything about the labels."""
-        blind = maximise(self._face_value, {"bias": self._view_priors["bias"]}, self._centre(self._view_priors))
+        blind = maximise(self._face_value, {"bias": self._view_priors["bias"]}, centres(self._view_priors))
         gain = self._face_value(self._plain)[0] - self._face_value(blind)[0]
         return gain > max(LEAST_GAIN, LEAST_GAIN_A_ROW * float(self.labels.weights.sum()))
 
@@ -49,24 +51,31 @@ class Fit:
         """
         return self._model(maximise(self._likelihood, self._view_priors, self._anchored))
 
-    def best(self) -> NoiseModel:
-        """Fit the views' weights and the sources' confusions together."""
+    def best(self, *, caution: float = 1.0) -> NoiseModel:
+        """Fit the views' weights and the sources' confusions together. For `caution`, see `Anchors.level`."""
         priors = self._view_priors | self._confusion.priors()
         if not self.predictive and len(self.labels.sources.names) == 1:
-            return self._model(self._centre(priors) | self._confusion.flawless())
+            return self._model(centres(priors) | self._confusion.flawless())
         shares = self._shares / np.maximum(self._shares.sum(axis=0), 1e-9)
-        if self._anchors.level(self.evidence.of(shares.T, self._anchors.guesses)):
-            # Blunter views and less noise fit about as well, so the likelihood alone would drift between the two.
-            priors["skill"] = replace(priors["skill"], centre=self._anchored["skill"], spread=FIRM_SPREAD, heavy=True)
-        patterned = maximise(self._likelihood, priors, self._anchored)
+        level = self.predictive and self._anchors.level(self.evidence.of(shares.T, self._anchors.guesses), caution)
+        objective: Objective = self._at_anchored_rate if level else self._likelihood
+        patterned = maximise(objective, priors, self._anchored)
         crowd = self.labels.votes.nnz >= CROWD * len(self.labels) and not self._majority
-        if not crowd and self._model(patterned).prior(self.evidence).max(axis=1).mean() >= SURE_FEATURES:
+        if not crowd and self.evidence.best(self._model(patterned).prior(self.evidence))[1].mean() >= SURE_FEATURES:
             return self._model(patterned)
         free = {name: prior for name, prior in priors.items() if name not in Confusion.PATTERN}
-        even = maximise(self._likelihood, free, self._centre(priors) | {name: patterned[name] for name in free})
+        even = maximise(objective, free, centres(priors) | {name: patterned[name] for name in free})
         gain = self._likelihood(patterned)[0] - self._likelihood(even)[0]
         earned = gain >= GAIN_A_WRONG_LABEL * (self._wrong_votes(patterned) - self._wrong_votes(even))
         return self._model(patterned if earned and not crowd else even)
+
+    def confusions_for(self, model: NoiseModel) -> NoiseModel:
+        """Fit how the sources err, given a model of the features that is to stand as it is."""
+        views = {"weights": np.linalg.lstsq(self._basis, model.weights)[0], "bias": model.bias}
+        fitted = self._model(maximise(self._likelihood, self._confusion.priors(), self._anchored | views))
+        return replace(model, silence=fitted.silence, table=fitted.table)
+
+    # The views
 
     @cached_property
     def _basis(self) -> np.ndarray:
@@ -80,16 +89,8 @@ class Fit:
             "bias": Prior(np.zeros(classes), BIAS_SPREAD, rows / classes / 10),
         }
 
-    @staticmethod
-    def _centre(priors: dict[str, Prior]) -> Values:
-        return {name: prior.centre for name, prior in priors.items()}
-
     def _views_only(self, values: Values) -> NoiseModel:
-        return NoiseModel(self._basis @ values["weights"], values["bias"], np.zeros(0), np.zeros((0, 0)))
-
-    def _model(self, values: Values) -> NoiseModel:
-        silence, table, _ = self._confusion.terms(values)
-        return NoiseModel(self._basis @ values["weights"], values["bias"], silence, table).with_doubt()
+        return NoiseModel.without_votes(self._basis @ values["weights"], values["bias"])
 
     def _view_slopes(self, evidence: Evidence, slopes: np.ndarray) -> Values:
         weights, bias = feature_slopes(evidence, slopes, self.labels.sources.classes)
@@ -110,7 +111,9 @@ class Fit:
 
     @cached_property
     def _plain(self) -> Values:
-        return maximise(self._face_value, self._view_priors, self._centre(self._view_priors))
+        return maximise(self._face_value, self._view_priors, centres(self._view_priors))
+
+    # The noise
 
     @cached_property
     def _anchors(self) -> Anchors:
@@ -121,32 +124,55 @@ class Fit:
     def _confusion(self) -> Confusion:
         return Confusion.of(self.labels.sources, self.labels.votes, self._anchors.guesses)
 
+    def _model(self, values: Values) -> NoiseModel:
+        silence, table, _ = self._confusion.terms(values)
+        return replace(self._views_only(values), silence=silence, table=table).with_doubt()
+
     @cached_property
     def _anchored(self) -> Values:
         """The confusions among each class's clearest rows, with the features' guess taken for the truth."""
-        guesses, clear = self._anchors.guesses, self._anchors.rows
-        certain = Evidence(guesses[clear, None], self.evidence.views[clear, :1].copy())
-        priors = self._confusion.priors()
-        likelihood = partial(self._likelihood, rows=replace(self, evidence=certain, labels=self.labels[clear]))
+        clear, priors = self._anchors.rows, self._confusion.priors()
+        certain = Evidence(self._anchors.guesses[clear, None], self.evidence.views[clear, :1].copy())
+        likelihood = partial(self._likelihood, rows=Fit(certain, self.labels[clear]))
         # Start with the cells let loose: from zero, their prior would hold even a plain pattern down.
         loose = priors | {"cells": replace(priors["cells"], spread=LOOSE_SPREAD, heavy=False)}
-        return maximise(likelihood, priors, maximise(likelihood, loose, self._plain | self._centre(priors)))
+        return maximise(likelihood, priors, maximise(likelihood, loose, self._plain | centres(priors)))
 
     def _likelihood(self, values: Values, rows: "Fit | None" = None) -> tuple[float, Values]:
-        evidence, labels = (rows or self).evidence, (rows or self).labels
+        evidence, labels = (self if rows is None else rows).evidence, (self if rows is None else rows).labels
         silence, table, chances = self._confusion.terms(values)
         model = replace(self._views_only(values), silence=silence, table=table)
         scores = model.feature_scores(evidence)
         prior, before = softmax(scores)
         posterior, after = softmax(scores + model.vote_scores(evidence, labels.votes))
         expected = vote_slopes(evidence, labels.votes, posterior * labels.weights, labels.sources.classes)
-        slopes = self._view_slopes(evidence, (posterior - prior) * labels.weights)
         value = float((after - before).astype(float) @ labels.weights)
         if self._majority:
             class_rows, counts = self._majority
             value += silence @ class_rows + (table * counts).sum()
             expected = expected[0] + class_rows, expected[1] + counts
+        slopes = self._view_slopes(evidence, (posterior - prior) * labels.weights)
         return value, slopes | self._confusion.slopes(chances, *expected)
+
+    def _at_anchored_rate(self, values: Values) -> tuple[float, Values]:
+        """The likelihood, with the share of right votes held near what the clearest rows show.
+
+        Blunter views and less noise fit about as well, so the likelihood alone drifts toward those.
+        """
+        (value, slopes), (rate, rate_slopes) = self._likelihood(values), self._confusion.accuracy(values, self._sizes)
+        stiffness = FIRMNESS * len(self._anchors.rows) / max(self._anchored_rate * (1 - self._anchored_rate), 0.01)
+        pull = stiffness * (self._anchored_rate - rate)
+        return value - pull**2 / stiffness / 2, slopes | {
+            name: slopes[name] + pull * slope for name, slope in rate_slopes.items()
+        }
+
+    @cached_property
+    def _sizes(self) -> np.ndarray:
+        return np.bincount(self._anchors.guesses, minlength=self.labels.sources.classes)
+
+    @cached_property
+    def _anchored_rate(self) -> float:
+        return self._confusion.accuracy(self._anchored, self._sizes)[0]
 
     @cached_property
     def _majority(self) -> tuple[np.ndarray, np.ndarray] | None:
@@ -158,15 +184,10 @@ class Fit:
         sources, labels = self.labels.sources, self.labels
         if not sources.one_sided.any():
             return None
-        chances = softmax(VOTE_LOG_ODDS * self.evidence.among(self._independent_tally))[0]
+        says = scale_rows(one_hot(sources.label, sources.classes), self._confusion.independence[sources.source])
+        chances = softmax(VOTE_LOG_ODDS * self.evidence.among(labels.votes @ says))[0]
         class_rows, counts = vote_slopes(self.evidence, labels.votes, chances * labels.weights, sources.classes)
         return MAJORITY_WEIGHT * class_rows, MAJORITY_WEIGHT * counts * sources.one_sided[sources.source, None]
-
-    @property
-    def _independent_tally(self) -> sparse.csr_array:
-        sources = self.labels.sources
-        weights = self._confusion.independence[sources.source]
-        return self.labels.votes @ scale_rows(one_hot(sources.label, sources.classes), weights)
 
     def _wrong_votes(self, values: Values) -> float:
         posterior = self._model(values).posterior(self.evidence, self.labels.votes)

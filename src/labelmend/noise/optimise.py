@@ -23,6 +23,10 @@ class Prior:
     heavy: bool = False  # most values are near the centre, and a few far from it
 
 
+def centres(priors: dict[str, Prior]) -> Values:
+    return {name: prior.centre for name, prior in priors.items()}
+
+
 def maximise(likelihood: Callable[[Values], tuple[float, Values]], priors: dict[str, Prior], start: Values) -> Values:
     """Return `start` with the blocks in `priors` moved to their most probable values.
 

@@ -71,6 +71,11 @@ class NoiseModel:
     silence: np.ndarray  # for each class, the log-likelihood that no one-sided source votes
     table: np.ndarray  # ballots by classes: what a vote adds to that
 
+    @classmethod
+    def without_votes(cls, weights: np.ndarray, bias: np.ndarray) -> "NoiseModel":
+        """The half of a model that reads the features."""
+        return cls(weights, bias, np.zeros(0), np.zeros((0, 0)))
+
     def with_doubt(self) -> "NoiseModel":
         """The model with a floor under the noise, so that doubtful rows are ranked even where none was found."""
         floor = self.table.max(axis=1, keepdims=True) - np.log(MOST_ODDS * (len(self.bias) - 1))

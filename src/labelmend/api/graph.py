@@ -15,7 +15,7 @@ from labelmend.knowledge.corpus import Corpus
 from labelmend.knowledge.edits import Edits
 from labelmend.knowledge.graph import check_target, saved_edits
 from labelmend.knowledge.graphml import graphml
-from labelmend.knowledge.matching import look_up, tidy
+from labelmend.features.matching import look_up, tidy
 from labelmend.store import Location, locate, new_file
 from labelmend.tables import Data, Reading
 

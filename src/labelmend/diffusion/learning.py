@@ -7,8 +7,9 @@ import polars as pl
 
 from labelmend.diffusion.history import PAPER, PIVOTS, Features, History, feature_of
 from labelmend.diffusion.records import TRUSTED, Records
-from labelmend.diffusion.selection import select_features
+from labelmend.diffusion.selection import select_features, topic_folds
 from labelmend.errors import InputError
+from labelmend.evidence.crossfit import FOLDS
 from labelmend.features.columns import prepare
 from labelmend.store import stored
 from labelmend.tables import Table, open_table
@@ -17,7 +18,7 @@ from labelmend.training.transfer.model import check_method
 from labelmend.training.transfer.reading import SAMPLE_ROWS
 
 MIN_LABELS = 5  # of each sign, for a source to be learned from
-POSITIVE, NEGATIVE = "positive", "negative"
+POSITIVE, NEGATIVE, FOLD = "positive", "negative", "fold"
 
 
 @stored("diffusion_learner")
@@ -69,6 +70,8 @@ class Examples:
             raise InputError(f"--method {method} needs weak labels, and there are too few: give --lexicon or --weak")
         version = None if method == "auto" else teacher
         columns = self._columns(version, teacher, select, paper_features)
+        # Within a topic, the features all but name the users. Only other topics can show what was really learned.
+        columns += [FOLD] if method == "auto" else []
         trusted = self._table(teacher, version, columns)
         sources = {source: self._table(source, version and source, columns) for source in weak}
         pivots = [name for name in columns if version is None or feature_of(name) in PIVOTS]
@@ -79,7 +82,8 @@ class Examples:
             id="id",
             feature=columns,
             pivots=pivots,
-            method=method if sources else "trusted",
+            group=FOLD if method == "auto" else None,
+            method=method,
             seed=self.seed,
             jobs=jobs,
         )
@@ -97,7 +101,8 @@ class Examples:
 
     def _table(self, source: str, version: str | None, columns: list[str]) -> Table:
         labels = self.signs[source].replace_strict({1: POSITIVE, -1: NEGATIVE}, default=None)
-        rows = _view(self.features, version)[columns].with_row_index("id").with_columns(label=labels)
+        folds = pl.Series(FOLD, topic_folds(self.topics, self.signs[TRUSTED].to_numpy() != 0, FOLDS))
+        rows = _view(self.features, version).hstack([folds])[columns].with_row_index("id").with_columns(label=labels)
         return open_table(rows.drop_nulls("label"))
 
 

@@ -110,9 +110,9 @@ def _elect(keys: np.ndarray, signatures: np.ndarray, bands: np.ndarray, follower
             slot = _slot(signatures[row], band, bands.shape[1])
             bands[band, slot] = bands[band, slot] or row + 1
     for band in range(BANDS):
-        for slot in range(bands.shape[1]):
-            if bands[band, slot] and followers[bands[band, slot] - 1] > MAX_FOLLOWERS:
-                bands[band, slot] = 0
+        for at in range(bands.shape[1]):
+            if bands[band, at] and followers[bands[band, at] - 1] > MAX_FOLLOWERS:
+                bands[band, at] = 0
 
 
 @kernel

@@ -17,6 +17,7 @@ BIAS_SPREAD = 0.5
 LOOSE_SPREAD = 2.0  # of the cells, while looking for a pattern
 FIRMNESS = 20.0  # how many times over the clearest rows count toward the noise rate, where they show it plainly
 VOTE_LOG_ODDS, MAJORITY_WEIGHT = 3.0, 20.0  # what a vote adds to a soft plurality, and how much that counts for rules
+FEW_ROWS = 4_000
 CROWD = 8  # votes a row, from which voters' shared mistakes would pass for each one's pattern
 
 # Features predict the labels if they gain this much log-likelihood over the classes' sizes: in all, and for each row.
@@ -118,6 +119,11 @@ class Fit:
     @cached_property
     def _anchors(self) -> Anchors:
         prior = self._views_only(self._plain).prior(self.evidence)
+        if 1 < len(prior) < FEW_ROWS:  # weights that were fitted to a row would rank it by its label
+            first = np.arange(len(prior)) < len(prior) / 2
+            for half in (first, ~first):
+                other = Fit(self.evidence[~half], self.labels[~half])
+                prior[half] = other._views_only(other._plain).prior(self.evidence[half])
         return Anchors(*self.evidence.best(prior), self.labels.sources.classes)
 
     @cached_property

@@ -47,9 +47,10 @@ def fit_auto(domains: Domains, seed: int, workers: Workers) -> tuple[Fitted, Fin
     rng = np.random.default_rng(seed)
     objects = merge(domains, rng)
     objects = objects[rng.permutation(len(objects.trusted))]
-    featurizer, truth = Featurizer.fit(objects.rows, domains.columns), objects.trusted[objects.trusted >= 0]
+    featurizer = Featurizer.fit(objects.rows, [column for column in domains.columns if column.name != domains.group])
+    truth = objects.trusted[objects.trusted >= 0]
     labels = _labels(objects, list(objects.said), domains.classes)
-    sample = Sample(featurizer.transform(objects.rows), labels, fold_of(fold_keys(objects.rows), FOLDS, seed))
+    sample = Sample(featurizer.transform(objects.rows), labels, _folds(objects, domains.group, seed))
 
     alone = together = _learn_alone(sample, objects, seed, workers)
     # Teachers take every vote at face value, so sources that look like noise are kept from them. If all look so,
@@ -66,6 +67,13 @@ def fit_auto(domains: Domains, seed: int, workers: Workers) -> tuple[Fitted, Fin
     scores = (float(np.mean(chances.argmax(axis=1) == truth)) for chances in (alone.chances, blended))
     accuracies = alone.accuracies | {name: together.accuracies[name] for name in believed}
     return (featurizer, vote), Findings(accuracies, believed, share, *scores)
+
+
+def _folds(objects: Objects, group: str | None, seed: int) -> np.ndarray:
+    if group is None:
+        return fold_of(fold_keys(objects.rows), FOLDS, seed)
+    # Groups are dealt in turn, as a hash could put all of a few in one fold.
+    return (objects.rows[group].rank("dense").to_numpy() % FOLDS).astype(np.int8)
 
 
 def _labels(objects: Objects, names: list[str], classes: int) -> Labels:

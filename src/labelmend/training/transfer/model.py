@@ -67,6 +67,7 @@ def fit_transfer(
     feature: Sequence[str] = (),
     ignore: Sequence[str] = (),
     pivots: Sequence[str] | None = None,
+    group: str | None = None,
     method: str = "auto",
     seed: int = 0,
     jobs: int | None = None,
@@ -74,7 +75,7 @@ def fit_transfer(
     """Learn from a trusted table and noisy sources, linked by `id`.
 
     `pivots` names the columns that mean the same in every table. By default, they are those on which the linked rows
-    agree.
+    agree. `group`, for the default method, is one of the pivots that sets the folds instead of being learned from.
     """
     check_method(method, list(sources))
     options = Options(
@@ -82,7 +83,7 @@ def fit_transfer(
     )
     with start_workers(jobs) as workers, threadpool_limits(1):
         tables = read_tables(trusted, sources, options, None if pivots is None else as_list(pivots), workers)
-        fitted, findings = fit_method(method, tables.domains, seed, workers)
+        fitted, findings = fit_method(method, replace(tables.domains, group=group), seed, workers)
     return TransferModel(tables.classes, *fitted, summarise(tables, method, findings))
 
 

@@ -10,12 +10,12 @@ from typing import Any
 import polars as pl
 
 from labelmend.errors import InputError
+from labelmend.features.matching import look_up, tidy
 from labelmend.knowledge import DEFAULT_ALPHA, DEFAULT_DEPTH, DEFAULT_THRESHOLD, Graph, build_graph, lists
 from labelmend.knowledge.corpus import Corpus
 from labelmend.knowledge.edits import Edits
 from labelmend.knowledge.graph import check_target, saved_edits
 from labelmend.knowledge.graphml import graphml
-from labelmend.features.matching import look_up, tidy
 from labelmend.store import Location, locate, new_file
 from labelmend.tables import Data, Reading
 

@@ -20,12 +20,20 @@ VOTE_LOG_ODDS, MAJORITY_WEIGHT = 3.0, 20.0  # what a vote adds to a soft plurali
 FEW_ROWS = 4_000
 CROWD = 8  # votes a row, from which voters' shared mistakes would pass for each one's pattern
 
-# Features predict the labels if they gain this much log-likelihood over the classes' sizes: in all, and for each row.
+# A model must gain this much log-likelihood over a simpler one, in all and for each row: for features to count as
+# predicting the labels, and for noise that the clearest rows do not show to count as real.
 LEAST_GAIN, LEAST_GAIN_A_ROW = 8.0, 0.002
+
+# Faint features and right labels look much like sharp features and noise, and to mistake them spoils good labels. So
+# the clearest rows are doubted by more standard errors where the features gain little for each row, and by none only
+# where they also split the rows sharply.
+FAINT_GAIN, FAINT_CAUTION = 0.03, 1.5
+STRONG_GAIN, SHARP_FEATURES = 0.05, 0.88
+CLEAR_OF_NEIGHBOURS = 0.82  # with less sure features, a class that lies between two others has no clear rows at all
 
 # Classes that merely overlap look like a pattern of noise. So unless the features are this sure on average,
 # a pattern must earn this much log-likelihood for each further label that it calls wrong.
-SURE_FEATURES, GAIN_A_WRONG_LABEL = 0.8, 0.25
+SURE_FEATURES, GAIN_A_WRONG_LABEL = 0.8, 0.22
 
 Objective = Callable[[Values], tuple[float, Values]]
 
@@ -37,12 +45,10 @@ class Fit:
     evidence: Evidence
     labels: Labels
 
-    @cached_property
+    @property
     def predictive(self) -> bool:
         """Whether the features tell anything about the labels."""
-        blind = maximise(self._face_value, {"bias": self._view_priors["bias"]}, centres(self._view_priors))
-        gain = self._face_value(self._plain)[0] - self._face_value(blind)[0]
-        return gain > max(LEAST_GAIN, LEAST_GAIN_A_ROW * float(self.labels.weights.sum()))
+        return self._matters(self._feature_gain)
 
     def bold(self) -> NoiseModel:
         """Take the noise to be what the clearest rows show, and weigh the views to fit.
@@ -54,15 +60,16 @@ class Fit:
 
     def best(self, *, caution: float = 1.0) -> NoiseModel:
         """Fit the views' weights and the sources' confusions together. For `caution`, see `Anchors.level`."""
-        priors = self._view_priors | self._confusion.priors()
-        if not self.predictive and len(self.labels.sources.names) == 1:
+        priors, alone = self._view_priors | self._confusion.priors(), len(self.labels.sources.names) == 1
+        if alone and not self.predictive:
             return self._model(centres(priors) | self._confusion.flawless())
-        shares = self._shares / np.maximum(self._shares.sum(axis=0), 1e-9)
-        level = self.predictive and self._anchors.level(self.evidence.of(shares.T, self._anchors.guesses), caution)
+        level = self.predictive and self._is_level(caution)
         objective: Objective = self._at_anchored_rate if level else self._likelihood
         patterned = maximise(objective, priors, self._anchored)
+        if alone and not level and not self._matters(self._likelihood(patterned)[0] - self._face_value(self._plain)[0]):
+            return self._model(centres(priors) | self._plain | self._confusion.flawless())
         crowd = self.labels.votes.nnz >= CROWD * len(self.labels) and not self._majority
-        if not crowd and self.evidence.best(self._model(patterned).prior(self.evidence))[1].mean() >= SURE_FEATURES:
+        if not crowd and self._sureness(self._model(patterned)) >= SURE_FEATURES:
             return self._model(patterned)
         free = {name: prior for name, prior in priors.items() if name not in Confusion.PATTERN}
         even = maximise(objective, free, centres(priors) | {name: patterned[name] for name in free})
@@ -76,7 +83,32 @@ class Fit:
         fitted = self._model(maximise(self._likelihood, self._confusion.priors(), self._anchored | views))
         return replace(model, silence=fitted.silence, table=fitted.table)
 
+    def _matters(self, gain: float) -> bool:
+        return gain > max(LEAST_GAIN, LEAST_GAIN_A_ROW * self._rows)
+
+    def _sureness(self, model: NoiseModel) -> float:
+        return float(self.evidence.best(model.prior(self.evidence))[1].mean())
+
+    def _is_level(self, caution: float) -> bool:
+        shares = self._shares / np.maximum(self._shares.sum(axis=0), 1e-9)
+        level = partial(self._anchors.level, self.evidence.of(shares.T, self._anchors.guesses))
+        gain, sureness = self._feature_gain / self._rows, self._sureness(self.bold())
+        if self.labels.sources.classes > 2 and sureness < CLEAR_OF_NEIGHBOURS:
+            return False
+        if gain < FAINT_GAIN:
+            return level(FAINT_CAUTION)
+        return level(caution) or (gain >= STRONG_GAIN and sureness >= SHARP_FEATURES and level(0))
+
     # The views
+
+    @cached_property
+    def _rows(self) -> float:
+        return float(self.labels.weights.sum())
+
+    @cached_property
+    def _feature_gain(self) -> float:
+        blind = maximise(self._face_value, {"bias": self._view_priors["bias"]}, centres(self._view_priors))
+        return self._face_value(self._plain)[0] - self._face_value(blind)[0]
 
     @cached_property
     def _basis(self) -> np.ndarray:
@@ -84,7 +116,7 @@ class Fit:
 
     @cached_property
     def _view_priors(self) -> dict[str, Prior]:
-        classes, rows = self.labels.sources.classes, float(self.labels.weights.sum())
+        classes, rows = self.labels.sources.classes, self._rows
         return {
             "weights": Prior(np.zeros(self._basis.shape[1]), WEIGHT_SPREAD, rows / 20),
             "bias": Prior(np.zeros(classes), BIAS_SPREAD, rows / classes / 10),

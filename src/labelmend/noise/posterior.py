@@ -10,6 +10,7 @@ from labelmend.store import stored
 
 MOST_ODDS = 400.0  # that a vote is right: no source is taken to be flawless
 BASIS_ROWS = 2_000
+LEAST_SPREAD = 0.05  # a view that hardly varies shows only how the folds differ, and is not magnified
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Evidence:
         """Views by mixtures of them that are uncorrelated. The views are much alike, which would slow a search."""
         views = self.views[:BASIS_ROWS].astype(np.float64)
         centred = (views - views.mean(axis=1, keepdims=True)).reshape(-1, views.shape[2])
-        spreads = np.sqrt((centred**2).mean(axis=0)) + 1e-3
+        spreads = np.sqrt((centred**2).mean(axis=0)) + LEAST_SPREAD
         variances, directions = np.linalg.eigh((centred / spreads).T @ (centred / spreads) / len(centred))
         return directions / np.sqrt(variances + 0.02) / spreads[:, None]
 

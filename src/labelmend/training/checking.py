@@ -13,13 +13,12 @@ from labelmend.evidence.crossfit import FOLDS
 from labelmend.evidence.inputs import Inputs
 from labelmend.features.matrices import Featurizer
 from labelmend.learners.committee import Committee
-from labelmend.noise.confusion import Confusion
-from labelmend.noise.optimise import Values, maximise
-from labelmend.noise.posterior import Evidence, NoiseModel, softmax, vote_slopes
-from labelmend.noise.votes import Labels, Sources
+from labelmend.noise.fitting import Fit
+from labelmend.noise.posterior import NoiseModel
+from labelmend.noise.votes import Sources
 from labelmend.tables import as_text
 from labelmend.training.model import Predictor
-from labelmend.training.robust import RobustModel, without_votes
+from labelmend.training.robust import RobustModel
 
 UNKNOWN_LABEL = "The model does not know this label."
 LOGARITHM_ONLY = np.array([1.0, 0.0])  # of the two views of a probability
@@ -37,7 +36,7 @@ class Checker:
         auto = _judge(predictor)
         rows = _rows(predictor, features, labels)
         sample = auto.lens.read(rows)[0]
-        noise = _with_confusion(auto.noise, sample.out_of_fold(auto.students, rows.labels.named), rows.labels)
+        noise = Fit(sample.out_of_fold(auto.students, rows.labels.named), rows.labels).confusions_for(auto.noise)
         return cls(predictor, replace(auto, noise=noise), min_confidence)
 
     def check(self, features: pl.DataFrame, labels: pl.Series) -> pl.DataFrame:
@@ -60,10 +59,10 @@ def _judge(predictor: Predictor) -> Auto:
     classes = len(predictor.classes)
     if isinstance(predictor, RobustModel):
         inputs, committee, centres = predictor.inputs, predictor.classifier.committee, predictor.centres
-        noise = without_votes(predictor.classifier.weights, predictor.classifier.bias)
+        noise = NoiseModel.without_votes(predictor.classifier.weights, predictor.classifier.bias)
     else:
         inputs, committee, centres = Inputs(Featurizer([], None, {}, {})), Committee([], [], []), None
-        noise = without_votes(LOGARITHM_ONLY, np.zeros(classes))
+        noise = NoiseModel.without_votes(LOGARITHM_ONLY, np.zeros(classes))
     return Auto(
         lens=Lens(inputs, None, 0),
         students=[committee] * FOLDS,
@@ -87,22 +86,3 @@ def _rows(predictor: Predictor, features: pl.DataFrame, labels: pl.Series) -> Ro
         return Rows(known, predictor.encoded(features), sources)
     probabilities = pl.Series(predictor.probabilities(features).astype(np.float32))
     return Rows(known.with_columns(probabilities=probabilities), features, sources)
-
-
-def _with_confusion(noise: NoiseModel, evidence: Evidence, labels: Labels) -> NoiseModel:
-    """Fit how the labels err, given what the features say."""
-    scores = noise.feature_scores(evidence)
-    confusion = Confusion.of(labels.sources, labels.votes, evidence.best(noise.prior(evidence))[0])
-
-    def model(values: Values) -> tuple[NoiseModel, np.ndarray]:
-        silence, table, chances = confusion.terms(values)
-        return replace(noise, silence=silence, table=table), chances
-
-    def likelihood(values: Values) -> tuple[float, Values]:
-        trial, chances = model(values)
-        posterior, total = softmax(scores + trial.vote_scores(evidence, labels.votes))
-        expected = vote_slopes(evidence, labels.votes, posterior, labels.sources.classes)
-        return float((total - before).sum(dtype=float)), confusion.slopes(chances, *expected)
-
-    before, priors = softmax(scores)[1], confusion.priors()
-    return model(maximise(likelihood, priors, {name: prior.centre for name, prior in priors.items()}))[0].with_doubt()

@@ -11,7 +11,7 @@ from labelmend.features.columns import Column
 from labelmend.features.encoders import Encoder
 from labelmend.features.matrices import Matrices
 from labelmend.learners.committee import Committee
-from labelmend.noise.posterior import NoiseModel, softmax
+from labelmend.noise.posterior import softmax
 from labelmend.store import stored
 from labelmend.tables import Classes
 
@@ -31,11 +31,6 @@ class Classifier:
             own, weights = np.split(weights, [views.shape[2]])
             scores += (views.reshape(-1, len(own)) @ own).reshape(scores.shape)
         return softmax(np.ascontiguousarray(scores.T))[0].T
-
-
-def without_votes(weights: np.ndarray, bias: np.ndarray) -> NoiseModel:
-    """The half of a noise model that reads the features."""
-    return NoiseModel(weights, bias, np.zeros(0), np.zeros((0, 0)))
 
 
 @stored("robust_model")

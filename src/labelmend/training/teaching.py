@@ -11,8 +11,8 @@ from labelmend.evidence.crossfit import FIT_ROWS, LEAST_SHARE, Sample, targets_o
 from labelmend.learners.committee import Committee
 from labelmend.noise.fitting import BIAS_SPREAD, WEIGHT_SPREAD
 from labelmend.noise.optimise import Prior, Values, maximise
-from labelmend.noise.posterior import Evidence, feature_slopes, softmax
-from labelmend.training.robust import Classifier, RobustModel, without_votes
+from labelmend.noise.posterior import Evidence, NoiseModel, feature_slopes, softmax
+from labelmend.training.robust import Classifier, RobustModel
 
 
 def fit_robust(buckets: Buckets, auto: Auto) -> RobustModel:
@@ -52,7 +52,7 @@ def _weigh_views(evidence: Evidence, truth: np.ndarray, classes: int) -> tuple[n
     }
 
     def likelihood(values: Values) -> tuple[float, Values]:
-        scores = without_votes(basis @ values["weights"], values["bias"]).feature_scores(evidence)
+        scores = NoiseModel.without_votes(basis @ values["weights"], values["bias"]).feature_scores(evidence)
         chances, total = softmax(scores)
         weights, bias = feature_slopes(evidence, truth - chances * sizes, classes)
         return float((truth * (scores - total)).sum(dtype=float)), {"weights": weights @ basis, "bias": bias}

@@ -1,4 +1,4 @@
-from labelmend.cli import main
+from labelmend.cli import run
 
 if __name__ == "__main__":
-    main()
+    run()

@@ -5,8 +5,10 @@ workers can change a result.
 """
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -16,8 +18,9 @@ from labelmend.cleaning.plan import Plan
 from labelmend.errors import InputError
 from labelmend.features.columns import content_keys, prepare
 from labelmend.noise.votes import Labels, Sources
-from labelmend.shards import Workers
-from labelmend.shards.exchange import Exchange
+from labelmend.progress import show_progress
+from labelmend.shards import Workers, start_workers
+from labelmend.shards.exchange import Exchange, Parcel
 from labelmend.tables import as_text
 
 BUCKET_ROWS, BUCKET_CELLS = 50_000, 4_000_000  # a cell is a character or a number
@@ -137,19 +140,26 @@ class Buckets:
 
 
 def _deal_shard(shard: int, buckets: Buckets) -> None:
-    buckets._exchange.send(shard, _addressed(shard, buckets))
+    plan = buckets.plan
+    # A single large file keeps the cores busy too, and shows its progress by the batch.
+    with start_workers(plan.threads) as threads, nullcontext() if len(plan.table.shards) == 1 else show_progress(False):
+        batches = threads.map(_addressed, _numbered(plan, shard), buckets, title="Preparing")
+        buckets._exchange.send(shard, chain.from_iterable(batches))
 
 
-def _addressed(shard: int, buckets: Buckets) -> Iterator[tuple[pl.DataFrame, np.ndarray]]:
-    plan, start = buckets.plan, buckets.plan.shard_starts[shard]
+def _numbered(plan: Plan, shard: int) -> Iterator[tuple[pl.DataFrame, int]]:
+    start = plan.shard_starts[shard]
     for batch in plan.table.shards[shard].batches([*plan.options.jobs, *(column.name for column in plan.columns)]):
         if len(batch):
-            rows = _prepared(batch, start, plan)
-            receivers = ((rows["key"].to_numpy() >> 32) * buckets.count >> 32).astype(np.int64)
-            yield rows, receivers
-            trusted = rows.filter(pl.col("trusted") >= 0)
-            yield trusted, np.full(len(trusted), buckets.count)
+            yield batch, start
         start += len(batch)
+
+
+def _addressed(numbered: tuple[pl.DataFrame, int], buckets: Buckets) -> list[Parcel]:
+    rows = _prepared(*numbered, buckets.plan)
+    receivers = ((rows["key"].to_numpy() >> 32) * buckets.count >> 32).astype(np.int64)
+    trusted = rows.filter(pl.col("trusted") >= 0)
+    return [Parcel.of(rows, receivers), Parcel.of(trusted, np.full(len(trusted), buckets.count))]
 
 
 def _prepared(batch: pl.DataFrame, start: int, plan: Plan) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from labelmend.cleaning.run import VERDICTS, Run, Settings
 from labelmend.cleaning.summary import Summary, describe
 from labelmend.cleaning.tallies import total, vote_counts
 from labelmend.shards import Workers
-from labelmend.shards.exchange import BLOCK_ROWS, Blocks, Exchange
+from labelmend.shards.exchange import BLOCK_ROWS, Blocks, Exchange, Parcel
 
 if TYPE_CHECKING:
     from labelmend.knowledge import Graph
@@ -79,7 +79,7 @@ def _judge_bucket(bucket: int, buckets: Buckets, method: Method, exchange: Excha
         return [pl.read_ipc(path.read_bytes()) for path in saved]
     rows = buckets.read(bucket)
     verdicts = method.judge(rows) if len(rows) else pl.DataFrame(schema={"row": pl.Int64, "suggested": pl.Int32})
-    exchange.send(bucket, [(verdicts, verdicts["row"].to_numpy() // BLOCK_ROWS)])
+    exchange.send(bucket, [Parcel.of(verdicts, verdicts["row"].to_numpy() // BLOCK_ROWS)])
     results = [vote_counts(rows, verdicts), nominate(rows, verdicts, buckets) if len(rows) else verdicts]
     for path, frame in zip(saved, results, strict=True):
         with store.new_file(path, overwrite=True) as draft, draft.open("wb") as file:

@@ -42,7 +42,7 @@ class Plan:
     stray_votes: int
     probabilities: Probabilities | None
     encoder: Encoder | None
-    threads: int  # that one task may encode with
+    threads: int  # that one shard's task may use
 
     @property
     def rows(self) -> int:
@@ -128,7 +128,7 @@ def make_plan(
         stray_votes=strays,
         probabilities=Probabilities(Blocks(scratch / "probabilities", found.rows), classes, vetted) if own else None,
         encoder=encoder,
-        threads=1 if workers.remote else workers.count,
+        threads=1 if workers.remote else max(workers.count // len(table.shards), 1),
     )
 
 

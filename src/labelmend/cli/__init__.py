@@ -3,6 +3,8 @@
 Commands import the library inside their bodies, so that `--help` loads nothing heavy.
 """
 
+import gc
+import os
 import sys
 from collections.abc import Callable, Sequence
 
@@ -14,6 +16,7 @@ from labelmend.errors import InputError
 from labelmend.progress import show_progress
 
 USER_MISTAKE, SYSTEM_FAILURE = 2, 1
+GC_THRESHOLD = 500_000  # new objects between collections: more than the imports make
 
 app = typer.Typer(
     help="Find and correct wrong labels, and train good classifiers from noisy ones.",
@@ -39,3 +42,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (InputError, OSError) as error:
         say("labelmend: " + " ".join(str(error).splitlines()))
         sys.exit(USER_MISTAKE if isinstance(error, InputError) else SYSTEM_FAILURE)
+
+
+def run() -> None:
+    """The command, in a process of its own. Start-up and shut-down are most of a small run, so both are cut short."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers fill the cores
+    gc.set_threshold(GC_THRESHOLD)
+    try:
+        main()
+    finally:
+        gc.freeze()  # spares a last search of every imported object for cycles

@@ -111,19 +111,24 @@ def _decode(
     count, missed = 0, False
     for row in range(len(offsets) - 1):
         starts[row] = count
-        at = offsets[row]
-        while at < offsets[row + 1]:
-            point = np.int64(octets[at])
-            width = 1 if point < 0x80 else 2 if point < 0xE0 else 3 if point < 0xF0 else 4
-            if width > 1:
+        text, at = octets[offsets[row] : offsets[row + 1]], 0
+        while at < len(text):
+            point = np.int64(text[np.uint64(at)])
+            if point < 0x80:
+                at += 1
+            elif point >> 4 == 0xE:  # the commonest wide case, without a loop
+                point = (point & 0xF) << 12 | (text[np.uint64(at + 1)] & 0x3F) << 6 | text[np.uint64(at + 2)] & 0x3F
+                at += 3
+            else:
+                width = 2 if point < 0xE0 else 4
                 point &= 0x7F >> width
                 for following in range(1, width):
-                    point = point << 6 | octets[at + following] & 0x3F
-            if not kinds[point]:
+                    point = point << 6 | text[at + following] & 0x3F
+                at += width
+            if not kinds[np.uint32(point)]:
                 unknown[point] = missed = True
-            points[count] = folded[point]
+            points[np.uint64(count)] = folded[np.uint32(point)]
             count += 1
-            at += width
     starts[-1] = count
     return missed
 

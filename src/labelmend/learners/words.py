@@ -152,8 +152,8 @@ def look_ahead(
     prefetch(starts, indices[min(at + 2 * _AHEAD, last)])
     first = np.int64(starts[indices[min(at + _AHEAD, last)]])
     prefetch(classes, first)
-    prefetch(weights, width * first)
-    prefetch(weights, width * first + WIDE)
+    for line in range(min(1 + width // 2, 6)):
+        prefetch(weights, width * first + WIDE * line)
 
 
 @kernel

@@ -170,6 +170,8 @@ class Fit:
     def _anchored(self) -> Values:
         """The confusions among each class's clearest rows, with the features' guess taken for the truth."""
         clear, priors = self._anchors.rows, self._confusion.priors()
+        if not self.predictive:
+            return self._plain | centres(priors)
         certain = Evidence(self._anchors.guesses[clear, None], self.evidence.views[clear, :1].copy())
         likelihood = partial(self._likelihood, rows=Fit(certain, self.labels[clear]))
         # Start with the cells let loose: from zero, their prior would hold even a plain pattern down.

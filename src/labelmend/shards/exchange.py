@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,9 +14,19 @@ from labelmend.store import new_file
 BLOCK_ROWS = 131_072
 
 
-def _arrow(rows: pl.DataFrame) -> pa.RecordBatch:
-    # The oldest layout, since a slice of string views would be written with all of its parent's text.
-    return rows.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()).to_batches()[0]
+class Parcel(NamedTuple):
+    """Rows sorted by their receiver."""
+
+    rows: pa.RecordBatch | None
+    receivers: np.ndarray
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame, receivers: np.ndarray) -> "Parcel":
+        if not len(rows):
+            return cls(None, receivers)
+        ordered = rows[np.argsort(receivers.astype(np.uint16), kind="stable")].rechunk()
+        # The oldest layout, since a slice of string views would be written with all of its parent's text.
+        return cls(ordered.to_arrow(compat_level=pl.CompatLevel.oldest()).to_batches()[0], receivers)
 
 
 @dataclass(frozen=True)
@@ -33,14 +44,12 @@ class Exchange:
         """Whether this sender finished, perhaps in an earlier, interrupted run."""
         return self._path(sender).exists()
 
-    def send(self, sender: int, batches: Iterable[tuple[pl.DataFrame, np.ndarray]]) -> None:
-        """Write batches of rows, each with the receiver of every row."""
+    def send(self, sender: int, parcels: Iterable[Parcel]) -> None:
         with new_file(self._path(sender), overwrite=True) as draft, draft.open("wb") as file:
             writer = None
-            for rows, receivers in batches:
-                if not len(rows):
+            for batch, receivers in parcels:
+                if batch is None:
                     continue
-                batch = _arrow(rows[np.argsort(receivers.astype(np.uint16), kind="stable")])
                 writer = writer or pa.ipc.new_file(file, batch.schema)
                 sizes = np.bincount(receivers, minlength=self.receivers)
                 for start, size in zip(np.cumsum(sizes) - sizes, sizes, strict=True):

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -74,7 +75,7 @@ def start_workers(jobs: int | None = None, scheduler: Any = None) -> Iterator[Wo
     count = jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
     pool = ThreadPoolExecutor(count)
     try:
-        yield Workers(count, pool.submit)
+        yield Workers(count, lambda *task: pool.submit(copy_context().run, *task))  # so that a task may show progress
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -224,3 +224,8 @@ def test_polars_and_arrow_come_back_as_they_were():
     assert (arrow["clean"].type, arrow["clean"].to_pylist()) == (arrow["y"].type, ["b"])
     with pytest.raises(InputError, match="int is not a table"):
         open_table(3)
+
+
+def test_a_pandas_column_named_fs_does_not_make_a_path():
+    frame = pl.DataFrame({"fs": ["ext4", "xfs"]}).to_pandas()
+    assert open_table(frame).read()["fs"].to_list() == ["ext4", "xfs"]

@@ -36,13 +36,17 @@ def test_learns_the_truth_through_heavy_noise(model, topics):
     assert model.summary["noise"] == pytest.approx(0.38, abs=0.08)
 
 
-def test_confidence_is_honest_where_classes_overlap():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(3))
+def test_confidence_is_honest_where_classes_overlap(seed):
+    rng = np.random.default_rng(seed)
     gold = rng.integers(0, 3, 6000)
     rows = pl.DataFrame({"x": gold + rng.normal(0, 0.6, 6000), "gold": gold})
-    noisy = labelmend.corrupt(rows[:3000], label="gold", noise=0.2)
-    scored = labelmend.predict(labelmend.train(noisy, label="noisy_label", ignore="gold"), rows[3000:])
-    assert scored["confidence"].mean() == pytest.approx((scored["predicted_label"] == gold[3000:]).mean(), abs=0.1)
+    noisy = labelmend.corrupt(rows, label="gold", noise=0.2)
+    scored = labelmend.predict(labelmend.train(noisy[:3000], label="noisy_label", ignore="gold"), noisy[3000:])
+    right, agreeing = ((scored["predicted_label"] == scored[name]).mean() for name in ("gold", "noisy_label"))
+    assert right > 0.7  # the best possible is 0.73
+    # Noise that cannot be told from overlap is left in, so confidence may be as low as the given labels suggest.
+    assert agreeing - 0.05 < scored["confidence"].mean() < right + 0.05
 
 
 def test_a_saved_model_predicts_the_same_in_a_new_process(model, topics, tmp_path):

@@ -50,14 +50,14 @@ def test_a_held_out_rows_twin_cannot_give_its_label_away():
         {"id": range(100), "text": [f"word{n} also{n}" for n in range(100)], "y": rng.random(100) < 0.5}
     )
     for id in "id", None:
-        scores = labelmend.compare(rows, sources=[rows, rows], label="y", id=id, text="text", method="pooled").table
+        scores = labelmend.compare(rows, source=[rows, rows], label="y", id=id, text="text", method="pooled").table
         assert scores["auc"].max() < 65
 
 
 def test_rows_with_few_possible_values_are_not_taken_for_copies(people):
     rows = people(400).select("id", "city", label=pl.col("city") < "L")
     scores = labelmend.compare(
-        rows[:60], sources=[rows], label="label", id="id", feature="city", method="auto", folds=2
+        rows[:60], source=[rows], label="label", id="id", feature="city", method="auto", folds=2
     ).table
     assert scores["accuracy"].min() > 95
 
@@ -65,7 +65,7 @@ def test_rows_with_few_possible_values_are_not_taken_for_copies(people):
 def test_a_test_table_takes_the_place_of_folds(people, coarsen):
     fine = people(600)
     result = labelmend.compare(
-        fine[:40], sources={"crowd": coarsen(fine)}, label="label", id="id", method="auto", test=people(400, seed=1)
-    )
+        fine[:20], source={"crowd": coarsen(fine)}, label="label", id="id", method="auto", test=people(400, seed=1)
+    )  # forty trusted rows can reach an AUC of 98 alone, which leaves a source nothing to gain
     assert "400 test rows" in repr(result)
     assert result.table.filter(method="auto")["gain_low"].item() > 0

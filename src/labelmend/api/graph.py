@@ -10,19 +10,18 @@ from typing import Any
 import polars as pl
 
 from labelmend.errors import InputError
-from labelmend.features.matching import look_up, tidy
 from labelmend.knowledge import DEFAULT_ALPHA, DEFAULT_DEPTH, DEFAULT_THRESHOLD, Graph, build_graph, lists
 from labelmend.knowledge.corpus import Corpus
 from labelmend.knowledge.edits import Edits
 from labelmend.knowledge.graph import check_target, saved_edits
 from labelmend.knowledge.graphml import graphml
+from labelmend.messages import check_at_least
 from labelmend.store import Location, locate, new_file
-from labelmend.tables import Data, Reading
+from labelmend.tables import Data, Reading, frame_writer
 
 __all__ = ["Graph", "add", "build", "classify", "discover", "export", "load", "remove", "show", "weights"]
 
 DEFAULT_CANDIDATES, DEFAULT_NEIGHBOURS, DEFAULT_CONFIDENCE = 1000, 20, 0.5
-NO_ENTITY = "none"  # the type of an entry that names no entity
 
 load = Graph.load
 
@@ -103,6 +102,8 @@ def classify(
     entities: Data | list[Data] = None,
     min_confidence: float = DEFAULT_CONFIDENCE,
     reading: Reading | None = None,
+    output: Location | None = None,
+    overwrite: bool = False,
 ) -> pl.DataFrame:
     """Sort encyclopedia entries into types, learning from those whose type is known.
 
@@ -119,6 +120,8 @@ def classify(
         An entry is accepted if its type was given, or is more probable than this.
     reading
         The table's sheet, header and encoding.
+    output, overwrite
+        A file to write the table to.
 
     Returns
     -------
@@ -135,28 +138,14 @@ def classify(
     >>> classify(entries)["type"].to_list()
     ['disease', 'drug', 'disease']
     """
-    from labelmend.knowledge.classifying import guess_types
+    from labelmend.knowledge.classifying import type_entries
 
     if not 0 <= min_confidence <= 1:
-        raise InputError(f"--min-confidence is {min_confidence}: give a probability from 0 to 1")
-    corpus, known = Corpus.open(entries, text, reading), lists.merge_entities(lists.read_entities(entities))
-    columns = {"name": corpus.table.column(name)} | ({"type": corpus.table.column(type)} if entities is None else {})
-    rows = pl.concat(
-        batch.select(description=corpus.document, **columns) for batch in corpus.batches(*columns.values())
-    )
-    rows = rows.with_columns(tidy(rows[column]).replace("", None) for column in columns).drop_nulls("name")
-    if entities is not None:
-        rows = rows.with_columns(known["type"].gather(look_up(rows["name"], known["name"])))
-    if rows["type"].drop_nulls().n_unique() < 2:
-        where = f"column '{type}'" if entities is None else "--entities"
-        raise InputError(f"{where} gives fewer than two types to the entries: give examples of each type")
-    accept = (
-        pl.when(pl.col("type").str.to_lowercase() == NO_ENTITY)
-        .then(pl.lit("no"))
-        .when((pl.col("confidence") > min_confidence) | (pl.col("confidence") == 1))
-        .then(pl.lit("yes"))
-    )
-    return guess_types(rows).select("name", "type", accept.alias("accept"), pl.col("confidence").round(3))
+        raise InputError(f"--min-confidence is {min_confidence}: give a probability, from 0 to 1")
+    with frame_writer(output, overwrite=overwrite) as write:
+        known = None if entities is None else lists.merge_entities(lists.read_entities(entities))
+        write(typed := type_entries(Corpus.open(entries, text, reading), name, type, known, min_confidence))
+    return typed
 
 
 def discover(
@@ -168,6 +157,8 @@ def discover(
     by: str | Sequence[str] = (),
     top: int = DEFAULT_CANDIDATES,
     reading: Reading | None = None,
+    output: Location | None = None,
+    overwrite: bool = False,
 ) -> pl.DataFrame:
     """Propose new entities from a corpus, for a person to accept or reject.
 
@@ -183,6 +174,8 @@ def discover(
         Some of "affix", "context", "tfidf" and "gain"; by default, all that the input allows.
     top
         How many candidates to propose.
+    output, overwrite
+        A file to write the table to.
 
     Returns
     -------
@@ -202,7 +195,9 @@ def discover(
     documents = Corpus.open(corpus, text, reading)
     label = None if label is None else documents.table.column(label)
     ways = [by] if isinstance(by, str) else by
-    return discovery.discover(documents, lists.read_reviewed(entities), label=label, by=ways, top=top)
+    with frame_writer(output, overwrite=overwrite) as write:
+        write(found := discovery.discover(documents, lists.read_reviewed(entities), label=label, by=ways, top=top))
+    return found
 
 
 def add(folder: Location, name: str, other: str | None = None, *, type: str | None = None, rate: float = 1.0) -> Graph:
@@ -233,12 +228,20 @@ def remove(folder: Location, name: str, other: str | None = None) -> Graph:
 
 
 def weights(
-    graph: Graph | Location, *, alpha: float = DEFAULT_ALPHA, depth: int | None = DEFAULT_DEPTH, jobs: int | None = None
+    graph: Graph | Location,
+    *,
+    alpha: float = DEFAULT_ALPHA,
+    depth: int | None = DEFAULT_DEPTH,
+    output: Location | None = None,
+    overwrite: bool = False,
+    jobs: int | None = None,
 ) -> pl.DataFrame:
-    """Each entity's `name` and `weight`, the heaviest first. See `Graph.weights`."""
+    """Each entity's `name` and `weight`, the heaviest first, also written to any `output`. See `Graph.weights`."""
     graph = _graph(graph)
-    table = graph.entities.select("name", weight=graph.weights(alpha=alpha, depth=depth, jobs=jobs))
-    return table.sort("weight", descending=True, maintain_order=True)
+    with frame_writer(output, overwrite=overwrite) as write:
+        table = graph.entities.select("name", weight=graph.weights(alpha=alpha, depth=depth, jobs=jobs))
+        write(table := table.sort("weight", descending=True, maintain_order=True))
+    return table
 
 
 def show(
@@ -252,8 +255,7 @@ def show(
     """An entity's `top` closest neighbours. With `output`, a file ending in .svg or .html, draw them too."""
     from labelmend.report.neighbourhood import as_page, draw_neighbourhood
 
-    if top < 1:
-        raise InputError(f"--top is {top}: give 1 or more")
+    check_at_least("--top", top, 1)
     graph = _graph(graph)
     if output is not None:
         suffix = locate(output).suffix.lower()

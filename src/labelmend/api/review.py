@@ -18,6 +18,7 @@ from labelmend.cleaning.queue import ROUND_ROWS, next_rows
 from labelmend.cleaning.run import KIND
 from labelmend.cleaning.sheets import ANSWER, GIVEN, SUGGESTED, TICKET, Ticket, read_sheet, unknown_class
 from labelmend.errors import InputError
+from labelmend.messages import check_at_least
 from labelmend.shards import start_workers
 from labelmend.store import Location, open_folder
 from labelmend.tables import Data, Reading, as_text, open_table, write_frame
@@ -63,8 +64,7 @@ class Review:
         The columns are `row`, the id and features as text, `given_label`, `suggested_label`, `error_probability`,
         `reason`, and `random`, which marks the sample for the noise estimate.
         """
-        if rows < 1:
-            raise InputError(f"--rows is {rows}: give 1 or more")
+        check_at_least("--rows", rows, 1)
         desk = self.desk
         settings, excerpt = desk.run.settings, desk.run.excerpt
         queue = next_rows(excerpt.verdicts, desk.answers, rows)

@@ -10,15 +10,14 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from labelmend import store
+from labelmend.api.outputs import check_output
 from labelmend.cleaning.options import MIN_CONFIDENCE, Extras, Options, as_list, check_confidence
 from labelmend.errors import InputError
 from labelmend.shards import Workers, start_workers
 from labelmend.store import Location
-from labelmend.tables import Data, Reading, Table, open_table
+from labelmend.tables import Data, Names, Reading, Table, open_table
 from labelmend.training.model import KIND, Trained, label_type
 from labelmend.training.predicting import AddPredictions
-
-Names = str | Sequence[str] | None
 
 
 class Model:
@@ -58,7 +57,7 @@ def train(
     *,
     label: Names = None,
     votes: Data = None,
-    sources: Mapping[str, Data] | Sequence[Data] | Location | None = None,
+    source: Mapping[str, Data] | Sequence[Data] | Location | None = None,
     text: Names = None,
     feature: Names = None,
     ignore: Names = None,
@@ -82,17 +81,17 @@ def train(
     Parameters
     ----------
     data
-        A pandas, polars or Arrow table, or a file, folder or glob. Without `sources`, its labels may be wrong. With
-        them, it is the small table whose labels are right.
+        A pandas, polars or Arrow table, or a file, folder or glob. Without `source`, its labels may be wrong. With
+        it, this is the small table whose labels are right.
     label, votes, text, feature, ignore, id, group, trusted, holdout, graph, encoder, seed, reading, jobs, scheduler
         As for `labelmend.clean`.
-    sources
-        Large tables with noisy labels and perhaps coarser features: a list of them, or a dictionary by name. `id`
+    source
+        Large tables with noisy labels and perhaps coarser features: one, a list, or a dictionary by name. `id`
         links their rows to those of `data`.
     pivot
-        With `sources`, the columns that mean the same in every table. By default, they are found.
+        With `source`, the columns that mean the same in every table. By default, they are found.
     method
-        With `sources`, "auto", "nltl" for the algorithm of Lin et al., or one of its baselines.
+        With `source`, "auto", "nltl" for the algorithm of Lin et al., or one of its baselines.
     output, overwrite
         A folder to write the model to at once. With Dask, it must be on storage that the workers share.
 
@@ -105,8 +104,6 @@ def train(
     >>> labelmend.train(flowers, label="target").classes
     [0, 1, 2]
     """
-    from labelmend.api.runs import check_outside
-
     options = Options(
         label=as_list(label),
         text=as_list(text),
@@ -121,12 +118,14 @@ def train(
     )
     extras = Extras(votes=votes, graph=graph, reading=reading or Reading())
     table = open_table(data, expect=options.columns, reading=extras.reading)
-    noisy = _open_sources(sources, options.label, replace(extras.reading, sheet=None))
+    noisy = {}
+    if source is not None:
+        from labelmend.training.transfer.reading import open_sources
+
+        noisy = open_sources(source, options.label, extras.reading)
+    check_output(output, KIND, table, *noisy.values(), votes, graph, encoder, overwrite=overwrite)
     with tempfile.TemporaryDirectory(prefix="labelmend-") as temporary:
         target = Path(temporary, "model") if output is None else store.locate(output).absolute()
-        store.check_target(target, KIND, overwrite=overwrite)
-        for read in (table, *noisy.values()):
-            check_outside(read, target)
         if noisy:
             _refuse_with_sources(options, extras, scheduler)
             trained = _transfer(table, noisy, options, as_list(pivot) or None, method, jobs)
@@ -158,17 +157,6 @@ def _robust(table: Table, options: Options, extras: Extras, target: Path, worker
         votes = open_table(extras.votes, expect=["label"])
         dtype = votes.schema[votes.column("label")]
     return Trained(model, ["robust"] if graph is None else ["robust", "graph"], label_type(dtype))
-
-
-def _open_sources(sources: Any, label: list[str], reading: Reading) -> dict[str, Table]:
-    if sources is None:
-        return {}
-    if not isinstance(sources, Mapping):
-        listed = sources if isinstance(sources, list | tuple) else [sources]
-        names = [Path(s).name if isinstance(s, str | Path) else f"source {at + 1}" for at, s in enumerate(listed)]
-        names = [f"{name} ({at + 1})" if names.count(name) > 1 else name for at, name in enumerate(names)]
-        sources = dict(zip(names, listed, strict=True))
-    return {name: open_table(source, expect=label, reading=reading) for name, source in sources.items()}
 
 
 def _refuse_with_sources(options: Options, extras: Extras, scheduler: Any) -> None:

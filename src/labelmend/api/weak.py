@@ -15,7 +15,18 @@ from labelmend.features.columns import content_keys
 from labelmend.labelers import Labeler, Poles, choose_labelers, coverage, label_texts
 from labelmend.labelers.induction import Induced, induce
 from labelmend.shards import Workers, start_workers
-from labelmend.tables import Classes, Data, Reading, Shard, Table, as_text, count_labels, open_table
+from labelmend.tables import (
+    Classes,
+    Data,
+    Reading,
+    Shard,
+    Table,
+    as_text,
+    count_labels,
+    frame_writer,
+    in_pieces,
+    open_table,
+)
 
 PIECE_ROWS = 16_384
 INDUCED_FROM = 100_000  # labelled rows at most; they are those of the lowest hashes
@@ -62,6 +73,7 @@ def weak(
     rules: Data = None,
     trusted: str | None = None,
     induce: bool = False,
+    save_lexicon: store.Location | None = None,
     positive: Any = "positive",
     negative: Any = "negative",
     reading: Reading | None = None,
@@ -88,6 +100,8 @@ def weak(
         A column of known labels, empty elsewhere. Each source is scored against it.
     induce
         Label by a dictionary induced from the trusted rows. No row's own label has a say in its weak label.
+    save_lexicon
+        Induce a dictionary, and also write it to this file.
     positive, negative
         What your labels call the two sentiments.
     reading
@@ -106,6 +120,10 @@ def weak(
     """
     if not as_list(text):
         raise InputError("no text is named: give its column with --text")
+    if save_lexicon is not None:
+        induce = True
+        if output is not None and store.locate(save_lexicon).absolute() == store.locate(output).absolute():
+            raise InputError(f"--save-lexicon and -o are both {output}: name two files")
     if induce and trusted is None:
         raise InputError("--induce learns from rows that have labels: name their column with --trusted")
     poles = Poles.of(positive, negative)
@@ -115,11 +133,11 @@ def weak(
     trusted = None if trusted is None else table.column(trusted)
     if trusted in texts:
         raise InputError(f"column '{trusted}' holds labels, so it cannot be the text: name another")
-    with start_workers(jobs, scheduler) as workers:
+    with frame_writer(save_lexicon, overwrite=overwrite) as write_lexicon, start_workers(jobs, scheduler) as workers:
         induced = _induce(table, texts, trusted, workers) if induce and trusted else None
         labelers |= {"induced": induced} if induced else {}
         columns = table.free_names([f"weak_{name}" for name in labelers])
-        threads = 1 if workers.remote or table.folder else workers.count
+        threads = table.batch_threads(workers)
         add = _Labelling(dict(zip(columns, labelers.values(), strict=True)), texts, threads)
         like = dict.fromkeys(columns, trusted) if trusted else {}
         if output is None:
@@ -131,7 +149,9 @@ def weak(
             # Workers return nothing from writing, so the few columns that the summary needs are read again.
             table, added = open_table(output, expect=columns, reading=_as_written(table, output, reading)), None
             counts = sum(workers.map(_tally, table.shards, columns, trusted, title="Counting"), Counter())
-    words = induced.words() if induced else None
+        words = induced.words() if induced else None
+        if words is not None:
+            write_lexicon(words)
     return WeakResult(columns, coverage.summarise(counts, columns), words, table, added, like)
 
 
@@ -145,12 +165,10 @@ def _as_written(table: Table, output: store.Location, reading: Reading | None) -
 class _Labelling:
     labelers: Mapping[str, Labeler]
     texts: Sequence[str]
-    threads: int  # for one batch, where there are too few shards to fill the cores
+    threads: int  # for one batch
 
     def __call__(self, batch: pl.DataFrame, _shard: int = 0, _start: int = 0) -> pl.DataFrame:
-        pieces = list(batch.iter_slices(PIECE_ROWS)) or [batch]
-        with start_workers(self.threads) as workers:
-            return pl.concat(workers.map(self._piece, pieces, title="Labelling"))
+        return in_pieces(self._piece, batch, rows=PIECE_ROWS, threads=self.threads, title="Labelling")
 
     def _piece(self, rows: pl.DataFrame) -> pl.DataFrame:
         return label_texts(self.labelers, _joined(rows, self.texts))

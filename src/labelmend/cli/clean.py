@@ -35,9 +35,11 @@ def clean(
     ] = None,
     builtin: Annotated[bool, Option(help="Use labelmend's own models beside your probabilities.")] = True,
     min_confidence: Annotated[float | None, _CONFIDENCE] = None,
-    method: Annotated[str, Option(metavar="auto|polish", help="'polish' is the algorithm of Guo et al.")] = "auto",
-    alpha: Annotated[float | None, Option(metavar="A", help="For polish: how much the graph's weights count.")] = None,
-    depth: Annotated[int | None, Option(metavar="N", help="For polish: the steps that the weights reach.")] = None,
+    method: Annotated[
+        str, Option(metavar="auto|polish", help="'polish' (Guo et al.) takes --alpha and --depth.")
+    ] = "auto",
+    alpha: shared.Alpha = None,
+    depth: shared.Depth = None,
     sheet: shared.Sheet = None,
     no_header: shared.NoHeader = False,
     encoding: shared.Encoding = None,
@@ -47,8 +49,6 @@ def clean(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Find and correct wrong labels."""
-    from labelmend.cleaning.options import MIN_CONFIDENCE
-
     if probabilities and probability:
         raise labelmend.InputError("give the probabilities one way: with --probabilities or with --probability")
     result = labelmend.clean(
@@ -68,11 +68,11 @@ def clean(
         probabilities=probabilities or probability,
         builtin=builtin,
         method=method,
-        min_confidence=MIN_CONFIDENCE if min_confidence is None else min_confidence,
+        **shared.given(min_confidence=min_confidence),
         alpha=alpha,
         depth=depth,
         seed=seed,
-        reading=labelmend.Reading(sheet=sheet, header=not no_header, encoding=encoding),
+        reading=shared.reading(sheet, no_header, encoding),
         output=output,
         overwrite=overwrite,
         jobs=jobs,

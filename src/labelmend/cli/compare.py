@@ -13,16 +13,12 @@ def compare(
     data: shared.Data,
     label: Annotated[str, Option("--label", metavar="COL", help="The labels, in every table.")],
     source: Annotated[list[str], Option(metavar="FILE", help="A large noisy table; may repeat.")],
-    output: Annotated[
-        str | None, Option("--output", "-o", metavar="FOLDER", help="A folder to create for the table and its plot.")
-    ] = None,
+    output: shared.ResultsFolder = None,
     text: shared.Text = None,
     feature: shared.Feature = None,
     ignore: shared.Ignore = None,
     id: shared.Id = None,
-    pivot: Annotated[
-        list[str] | None, Option(metavar="COL", help="A column that is alike in all tables; may repeat.")
-    ] = None,
+    pivot: shared.Pivot = None,
     method: Annotated[
         list[str] | None, Option(metavar="NAME", help="A method to compare; may repeat. By default, all.")
     ] = None,
@@ -40,7 +36,7 @@ def compare(
     """Compare the ways of learning from trusted and noisy tables."""
     comparison = labelmend.compare(
         data,
-        sources=source,
+        source=source,
         label=label,
         id=id,
         text=text,
@@ -51,7 +47,7 @@ def compare(
         test=test,
         folds=folds,
         seed=seed,
-        reading=labelmend.Reading(sheet=sheet, header=not no_header, encoding=encoding),
+        reading=shared.reading(sheet, no_header, encoding),
         output=output,
         overwrite=overwrite,
         jobs=jobs,

@@ -1,6 +1,5 @@
 """`labelmend diffusion ...`"""
 
-from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -9,7 +8,6 @@ from typer import Argument, Option
 import labelmend
 from labelmend.cli import options as shared
 from labelmend.cli.options import say
-from labelmend.cli.weak import Emoticons, Lexicon, Negative, Positive, Rules
 
 app = typer.Typer(help="Predict the sentiment of replies on new topics.", no_args_is_help=True)
 
@@ -29,17 +27,17 @@ _METHODS = "auto, nltl, tradaboost, scl, powerset, pooled, trusted or source:NAM
 def train(
     log: Log,
     label: Label,
-    positive: Positive,
-    negative: Negative,
+    positive: shared.Positive,
+    negative: shared.Negative,
     output: shared.OutputFolder,
     poster: Annotated[str, _POSTER] = "poster",
     replier: Annotated[str, _REPLIER] = "replier",
     topic: Annotated[str, _TOPIC] = "topic",
     topic_text: TopicText = None,
     text: Text = None,
-    emoticons: Emoticons = False,
-    lexicon: Lexicon = None,
-    rules: Rules = None,
+    emoticons: shared.Emoticons = False,
+    lexicon: shared.Lexicon = None,
+    rules: shared.Rules = None,
     weak: Weak = None,
     method: Annotated[str, Option(metavar="NAME", help=f"{_METHODS}.")] = "auto",
     select: Annotated[bool, Option(help="Keep only the features that forward selection picks.")] = True,
@@ -70,7 +68,7 @@ def train(
         select=select,
         paper_features=paper_features,
         seed=seed,
-        reading=labelmend.Reading(sheet=sheet, header=not no_header, encoding=encoding),
+        reading=shared.reading(sheet, no_header, encoding),
         output=output,
         overwrite=overwrite,
         jobs=jobs,
@@ -101,7 +99,7 @@ def predict(
         replier=replier,
         topic=topic,
         topic_text=topic_text,
-        reading=labelmend.Reading(sheet=sheet, header=not no_header, encoding=encoding),
+        reading=shared.reading(sheet, no_header, encoding),
         output=output,
         overwrite=overwrite,
         jobs=jobs,
@@ -113,17 +111,17 @@ def predict(
 def evaluate(
     log: Log,
     label: Label,
-    positive: Positive,
-    negative: Negative,
+    positive: shared.Positive,
+    negative: shared.Negative,
     output: Annotated[str | None, Option("--output", "-o", metavar="FILE", help="Also write the table here.")] = None,
     poster: Annotated[str, _POSTER] = "poster",
     replier: Annotated[str, _REPLIER] = "replier",
     topic: Annotated[str, _TOPIC] = "topic",
     topic_text: TopicText = None,
     text: Text = None,
-    emoticons: Emoticons = False,
-    lexicon: Lexicon = None,
-    rules: Rules = None,
+    emoticons: shared.Emoticons = False,
+    lexicon: shared.Lexicon = None,
+    rules: shared.Rules = None,
     weak: Weak = None,
     method: Annotated[
         list[str] | None, Option(metavar="NAME", help=f"{_METHODS}; may repeat. By default, all.")
@@ -139,36 +137,30 @@ def evaluate(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Score each method on whole topics held out, with all features and with the best."""
-    from labelmend.store import locate, new_file
-    from labelmend.tables import write_frame
-    from labelmend.tables.files import format_for
-
-    with ExitStack() as stack:
-        if output:  # refused before the work, if at all
-            format_for(locate(output))
-            draft = stack.enter_context(new_file(output, overwrite=overwrite))
-        result = labelmend.diffusion.evaluate(
-            log,
-            label=label,
-            positive=positive,
-            negative=negative,
-            poster=poster,
-            replier=replier,
-            topic=topic,
-            topic_text=topic_text,
-            text=text,
-            emoticons=emoticons,
-            lexicon=lexicon,
-            rules=rules,
-            weak=weak,
-            method=method,
-            folds=folds,
-            label_share=label_share,
-            paper_features=paper_features,
-            seed=seed,
-            reading=labelmend.Reading(sheet=sheet, header=not no_header, encoding=encoding),
-            jobs=jobs,
-        )
-        if output:
-            write_frame(result.table, draft)
+    result = labelmend.diffusion.evaluate(
+        log,
+        label=label,
+        positive=positive,
+        negative=negative,
+        poster=poster,
+        replier=replier,
+        topic=topic,
+        topic_text=topic_text,
+        text=text,
+        emoticons=emoticons,
+        lexicon=lexicon,
+        rules=rules,
+        weak=weak,
+        method=method,
+        folds=folds,
+        label_share=label_share,
+        paper_features=paper_features,
+        seed=seed,
+        reading=shared.reading(sheet, no_header, encoding),
+        output=output,
+        overwrite=overwrite,
+        jobs=jobs,
+    )
     print(result)
+    if output is not None:
+        say(f"Wrote {output}.")

@@ -30,7 +30,7 @@ def corrupt(
     from labelmend.experiments.corrupt import Corruption
     from labelmend.tables import open_table
 
-    reading = labelmend.Reading(sheet=sheet, header=not no_header, encoding=encoding)
+    reading = shared.reading(sheet, no_header, encoding)
     table = open_table(data, expect=[label], reading=reading)
     corruption = Corruption.of(table, label, noise, kind, rates, seed)
     corruption.write(table, output, overwrite=overwrite)
@@ -44,14 +44,14 @@ def corrupt(
 def evaluate(
     data: shared.Data,
     label: _TrueLabel,
-    output: shared.OutputFolder,
+    output: shared.ResultsFolder = None,
     text: shared.Text = None,
     feature: shared.Feature = None,
     ignore: shared.Ignore = None,
     id: shared.Id = None,
     group: shared.Group = None,
     graph: shared.Graph = None,
-    alpha: Annotated[float | None, Option(metavar="A", help="How much the graph's weights count in polishing.")] = None,
+    alpha: shared.Alpha = None,
     noise: Annotated[
         list[float] | None, Option(metavar="P", help="A share of labels to change; may repeat. By default, 0 to 0.7.")
     ] = None,
@@ -66,7 +66,7 @@ def evaluate(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Measure the cleaning methods on your own data."""
-    from labelmend.experiments.evaluate import NOISES, ROWS, SCORES_FILE
+    from labelmend.experiments.evaluate import SCORES_FILE
 
     found = labelmend.evaluate(
         data,
@@ -78,14 +78,15 @@ def evaluate(
         group=group,
         graph=graph,
         alpha=alpha,
-        noise=noise or NOISES,
         kind=kind,
-        rows=ROWS if rows is None else rows,
+        **shared.given(noise=noise, rows=rows),
         repeats=repeats,
         seed=seed,
-        reading=labelmend.Reading(sheet=sheet, header=not no_header, encoding=encoding),
+        reading=shared.reading(sheet, no_header, encoding),
         output=output,
         overwrite=overwrite,
         jobs=jobs,
     )
-    say(repr(found), "", f"Wrote {output}, with the figures and {SCORES_FILE}.")
+    print(found)
+    if output is not None:
+        say(f"Wrote {output}, with {SCORES_FILE} and the figures.")

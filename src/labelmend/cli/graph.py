@@ -1,44 +1,19 @@
 """`labelmend graph ...`"""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from labelmend.cli import options
-from labelmend.cli.options import say
+from labelmend.cli import options as shared
+from labelmend.cli.options import given, say
 
 app = typer.Typer(help="Build and inspect a knowledge graph.", no_args_is_help=True)
 
 Folder = Annotated[str, Argument(metavar="GRAPH", help="A folder made by 'graph build'.")]
 Name = Annotated[str, Argument(help="An entity's name.")]
 Other = Annotated[str | None, Argument(help="A second entity, to mean the edge between the two.")]
-Text = Annotated[list[str], Option("--text", metavar="COL", help="A column of text; may repeat.")]
 _ENTITIES = Option("--entities", metavar="FILE", help="A table of name and type, or a reviewed sheet; may repeat.")
-
-
-def _given(**values: Any) -> dict[str, Any]:
-    """The options that the user set. The library holds the defaults, and is too slow to import for --help."""
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def _reading(sheet: str | None, no_header: bool, encoding: str | None) -> Any:
-    from labelmend.tables import Reading
-
-    return Reading(sheet=sheet, header=not no_header, encoding=encoding)
-
-
-def _written(make: Callable[[], Any], output: str, overwrite: bool) -> Any:
-    """Make a table and write it, refusing an output that exists before the work and not after."""
-    from labelmend.store import locate, new_file
-    from labelmend.tables import write_frame
-    from labelmend.tables.files import format_for
-
-    format_for(locate(output))
-    with new_file(output, overwrite=overwrite) as draft:
-        write_frame(table := make(), draft)
-    return table
 
 
 def _size(graph: Any) -> str:
@@ -47,55 +22,49 @@ def _size(graph: Any) -> str:
 
 @app.command()
 def classify(
-    entries: options.Data,
-    output: options.OutputFile,
+    entries: shared.Data,
+    output: shared.OutputFile,
     name: Annotated[str, Option("--name", metavar="COL", help="The column of titles.")] = "name",
     text: Annotated[list[str] | None, Option("--text", metavar="COL", help="Descriptions; may repeat.")] = None,
     type: Annotated[str, Option("--type", metavar="COL", help="Known types, empty elsewhere.")] = "type",
     entities: Annotated[list[str] | None, _ENTITIES] = None,
     min_confidence: Annotated[float | None, Option(metavar="P", help="How sure a type must be to accept it.")] = None,
-    sheet: options.Sheet = None,
-    no_header: options.NoHeader = False,
-    encoding: options.Encoding = None,
-    overwrite: options.Overwrite = False,
+    sheet: shared.Sheet = None,
+    no_header: shared.NoHeader = False,
+    encoding: shared.Encoding = None,
+    overwrite: shared.Overwrite = False,
 ) -> None:
     """Sort encyclopedia entries into types, learning from those whose type is known."""
     from labelmend.api import graph
 
-    chosen = _given(text=text, entities=entities, min_confidence=min_confidence)
-    typed = _written(
-        lambda: graph.classify(entries, name=name, type=type, reading=_reading(sheet, no_header, encoding), **chosen),
-        output,
-        overwrite,
-    )
+    chosen = given(text=text, entities=entities, min_confidence=min_confidence)
+    reading = shared.reading(sheet, no_header, encoding)
+    typed = graph.classify(entries, name=name, type=type, reading=reading, output=output, overwrite=overwrite, **chosen)
     say(f"Wrote {len(typed):,} entries to {output}; {typed['accept'].null_count():,} are too unsure to accept.")
 
 
 @app.command()
 def discover(
-    corpus: options.Data,
-    text: Text,
-    output: options.OutputFile,
+    corpus: shared.Data,
+    text: shared.RequiredText,
+    output: shared.OutputFile,
     entities: Annotated[list[str] | None, _ENTITIES] = None,
     label: Annotated[str | None, Option("--label", metavar="COL", help="Labels, for information gain.")] = None,
     by: Annotated[
         list[str] | None, Option(metavar="WAY", help="Only affix, context, tfidf or gain; may repeat.")
     ] = None,
     top: Annotated[int | None, Option(metavar="N", help="How many candidates to propose.")] = None,
-    sheet: options.Sheet = None,
-    no_header: options.NoHeader = False,
-    encoding: options.Encoding = None,
-    overwrite: options.Overwrite = False,
+    sheet: shared.Sheet = None,
+    no_header: shared.NoHeader = False,
+    encoding: shared.Encoding = None,
+    overwrite: shared.Overwrite = False,
 ) -> None:
     """Propose new entities from a corpus, in a sheet for you to accept or reject."""
     from labelmend.api import graph
 
-    chosen = _given(entities=entities, label=label, by=by, top=top)
-    found = _written(
-        lambda: graph.discover(corpus, text=text, reading=_reading(sheet, no_header, encoding), **chosen),
-        output,
-        overwrite,
-    )
+    chosen = given(entities=entities, label=label, by=by, top=top)
+    reading = shared.reading(sheet, no_header, encoding)
+    found = graph.discover(corpus, text=text, reading=reading, output=output, overwrite=overwrite, **chosen)
     say(
         f"Wrote {found['accept'].null_count():,} candidates to {output}.",
         "Write yes or no in its column 'accept', check 'type', and pass it as --entities to 'discover' or 'build'.",
@@ -104,24 +73,24 @@ def discover(
 
 @app.command()
 def build(
-    corpus: options.Data,
-    text: Text,
+    corpus: shared.Data,
+    text: shared.RequiredText,
     entities: Annotated[list[str], _ENTITIES],
-    output: options.OutputFolder,
+    output: shared.OutputFolder,
     relations: Annotated[str | None, Option(metavar="FILE", help="Known edges: source, target, perhaps rate.")] = None,
     threshold: Annotated[float | None, Option(metavar="M", help="The lowest rate that makes an edge.")] = None,
-    sheet: options.Sheet = None,
-    no_header: options.NoHeader = False,
-    encoding: options.Encoding = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    overwrite: options.Overwrite = False,
+    sheet: shared.Sheet = None,
+    no_header: shared.NoHeader = False,
+    encoding: shared.Encoding = None,
+    jobs: shared.Jobs = None,
+    scheduler: shared.Scheduler = None,
+    overwrite: shared.Overwrite = False,
 ) -> None:
     """Link the entities that documents mention together."""
     from labelmend.api import graph
 
-    chosen = _given(relations=relations, threshold=threshold, jobs=jobs, scheduler=scheduler)
-    reading = _reading(sheet, no_header, encoding)
+    chosen = given(relations=relations, threshold=threshold, jobs=jobs, scheduler=scheduler)
+    reading = shared.reading(sheet, no_header, encoding)
     built = graph.build(
         corpus, text=text, entities=entities, output=output, overwrite=overwrite, reading=reading, **chosen
     )
@@ -158,16 +127,16 @@ def remove(folder: Folder, name: Name, other: Other = None) -> None:
 @app.command()
 def weights(
     folder: Folder,
-    output: options.OutputFile,
-    alpha: Annotated[float | None, Option(metavar="A", help="How much relations add to a weight of 1.")] = None,
-    depth: Annotated[int | None, Option(metavar="N", help="The most edges on a path that counts.")] = None,
-    jobs: options.Jobs = None,
-    overwrite: options.Overwrite = False,
+    output: shared.OutputFile,
+    alpha: shared.Alpha = None,
+    depth: shared.Depth = None,
+    jobs: shared.Jobs = None,
+    overwrite: shared.Overwrite = False,
 ) -> None:
     """Weigh each entity by how closely it is related to others."""
     from labelmend.api import graph
 
-    table = _written(lambda: graph.weights(folder, **_given(alpha=alpha, depth=depth, jobs=jobs)), output, overwrite)
+    table = graph.weights(folder, output=output, overwrite=overwrite, jobs=jobs, **given(alpha=alpha, depth=depth))
     say(f"Wrote {len(table):,} weights to {output}.")
 
 
@@ -177,12 +146,12 @@ def show(
     name: Name,
     output: Annotated[str | None, Option("--output", "-o", metavar="FILE", help="Draw to .svg or .html.")] = None,
     top: Annotated[int | None, Option(metavar="N", help="How many neighbours to show.")] = None,
-    overwrite: options.Overwrite = False,
+    overwrite: shared.Overwrite = False,
 ) -> None:
     """List or draw an entity's closest neighbours."""
     from labelmend.api import graph
 
-    near = graph.show(folder, name, output=output, overwrite=overwrite, **_given(top=top))
+    near = graph.show(folder, name, output=output, overwrite=overwrite, **given(top=top))
     for other, kind, _, rate in near.iter_rows():
         print(f"{rate:.4f}  {other} ({kind})")
     if output:
@@ -195,7 +164,7 @@ def show(
 def export(
     folder: Folder,
     output: Annotated[str, Option("--output", "-o", metavar="FILE", help="The .graphml file to write.")],
-    overwrite: options.Overwrite = False,
+    overwrite: shared.Overwrite = False,
 ) -> None:
     """Write the graph as GraphML."""
     from labelmend.api import graph

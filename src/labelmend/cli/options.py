@@ -1,18 +1,25 @@
 """Options that several commands share, so that they are named and described alike."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from labelmend.tables import Reading
 
 Data = Annotated[str, Argument(help="A CSV, TSV, JSON, JSON Lines, Parquet or Excel file, or a folder or glob.")]
 OutputFile = Annotated[
     str, Option("--output", "-o", metavar="FILE", help="The file to write; its ending sets the format.")
 ]
 OutputFolder = Annotated[str, Option("--output", "-o", metavar="FOLDER", help="The folder to create.")]
+ResultsFolder = Annotated[
+    str | None, Option("--output", "-o", metavar="FOLDER", help="A folder to create for the scores and their plots.")
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier output.")]
 
 Text = Annotated[list[str] | None, Option("--text", metavar="COL", help="A column of text; may repeat.")]
+RequiredText = Annotated[list[str], Option("--text", metavar="COL", help="A column of text; may repeat.")]
 Feature = Annotated[list[str] | None, Option("--feature", metavar="COL", help="A feature column; may repeat.")]
 Ignore = Annotated[list[str] | None, Option("--ignore", metavar="COL", help="A column to leave out; may repeat.")]
 Id = Annotated[str | None, Option("--id", metavar="COL", help="The column that identifies a row.")]
@@ -27,7 +34,21 @@ Holdout = Annotated[
 ]
 Graph = Annotated[str | None, Option("--graph", metavar="FOLDER", help="A knowledge graph, as further evidence.")]
 Encoder = Annotated[str | None, Option("--encoder", metavar="NAME", help="A sentence encoder's name or folder.")]
+Pivot = Annotated[
+    list[str] | None, Option("--pivot", metavar="COL", help="A column that is alike in every --source; may repeat.")
+]
+Alpha = Annotated[float | None, Option("--alpha", metavar="A", help="How much the graph adds to a weight of 1.")]
+Depth = Annotated[int | None, Option("--depth", metavar="N", help="The most edges on a path that adds to a weight.")]
 Run = Annotated[str, Argument(help="A folder made by 'labelmend clean'.")]
+
+Emoticons = Annotated[bool, Option("--emoticons", help="Label by emoticons and emoji.")]
+Lexicon = Annotated[
+    list[str] | None,
+    Option("--lexicon", metavar="FILE", help="A table of word, and score or label; or 'english'. May repeat."),
+]
+Rules = Annotated[str | None, Option("--rules", metavar="FILE", help="A table of label, and keyword or regex.")]
+Positive = Annotated[str, Option("--positive", metavar="VALUE", help="Your name for the positive class.")]
+Negative = Annotated[str, Option("--negative", metavar="VALUE", help="Your name for the negative class.")]
 
 Sheet = Annotated[str | None, Option("--sheet", metavar="NAME", help="The sheet of a workbook to read.")]
 NoHeader = Annotated[bool, Option("--no-header", help="The file has no header; name columns by number, from 1.")]
@@ -36,6 +57,17 @@ Encoding = Annotated[str | None, Option("--encoding", metavar="NAME", help="The 
 Seed = Annotated[int, Option("--seed", metavar="N", help="The same seed gives the same result.")]
 Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Threads to use; by default, one a core.")]
 Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")]
+
+
+def reading(sheet: str | None, no_header: bool, encoding: str | None) -> "Reading":
+    from labelmend.tables import Reading
+
+    return Reading(sheet=sheet, header=not no_header, encoding=encoding)
+
+
+def given(**values: Any) -> dict[str, Any]:
+    """The options that the user set. The library holds the defaults, and is too slow to import for --help."""
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def say(*lines: str) -> None:

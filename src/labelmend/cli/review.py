@@ -29,14 +29,12 @@ def review(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Check rows in a local page or a spreadsheet, and let labelmend correct the rest."""
-    from labelmend.cleaning.queue import ROUND_ROWS
-
     if export is not None and (filled is not None or apply):
         raise labelmend.InputError("--export starts a round, and --import or --apply ends one: give one of them")
+    if rows is not None and export is None:
+        raise labelmend.InputError("--rows is the size of a spreadsheet: name its file with --export")
     if export is not None:
-        count = labelmend.open_review(run).export(
-            export, rows=ROUND_ROWS if rows is None else rows, overwrite=overwrite
-        )
+        count = labelmend.open_review(run).export(export, overwrite=overwrite, **shared.given(rows=rows))
         say(
             f"Wrote {count:,} rows to {export}. Under 'answer', type keep, accept or a class, from the top down.",
             f"Then run: labelmend review {shlex.quote(run)} --import {shlex.quote(export)}",

@@ -27,9 +27,7 @@ def train(
     holdout: shared.Holdout = None,
     graph: shared.Graph = None,
     encoder: shared.Encoder = None,
-    pivot: Annotated[
-        list[str] | None, Option(metavar="COL", help="With --source: a column that is alike in all tables; may repeat.")
-    ] = None,
+    pivot: shared.Pivot = None,
     method: Annotated[
         str, Option(metavar="NAME", help="With --source: 'auto', 'nltl' (Lin et al.) or one of its baselines.")
     ] = "auto",
@@ -46,7 +44,7 @@ def train(
         data,
         label=label,
         votes=votes,
-        sources=source,
+        source=source,
         text=text,
         feature=feature,
         ignore=ignore,
@@ -59,7 +57,7 @@ def train(
         pivot=pivot,
         method=method,
         seed=seed,
-        reading=labelmend.Reading(sheet=sheet, header=not no_header, encoding=encoding),
+        reading=shared.reading(sheet, no_header, encoding),
         output=output,
         overwrite=overwrite,
         jobs=jobs,
@@ -83,15 +81,13 @@ def predict(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Label new rows with a trained model."""
-    from labelmend.cleaning.options import MIN_CONFIDENCE
-
     labelmend.predict(
         model,
         data,
         probabilities=probabilities,
         label=label,
-        min_confidence=MIN_CONFIDENCE if min_confidence is None else min_confidence,
-        reading=labelmend.Reading(sheet=sheet, header=not no_header, encoding=encoding),
+        **shared.given(min_confidence=min_confidence),
+        reading=shared.reading(sheet, no_header, encoding),
         output=output,
         overwrite=overwrite,
         jobs=jobs,

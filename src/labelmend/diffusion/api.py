@@ -1,7 +1,6 @@
 """`labelmend.diffusion.train`, `predict` and `evaluate`."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +9,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from labelmend import store
+from labelmend.api.outputs import check_output
 from labelmend.cleaning.options import as_list
 from labelmend.diffusion.evaluation import FOLDS, Evaluation, Protocol
 from labelmend.diffusion.learning import Examples
@@ -17,12 +17,11 @@ from labelmend.diffusion.model import KIND, DiffusionModel, load
 from labelmend.diffusion.records import TRUSTED, Columns, Reader, Records, describe_topics
 from labelmend.errors import InputError
 from labelmend.labelers import Poles, choose_labelers
+from labelmend.messages import check_at_least
 from labelmend.shards import start_workers
-from labelmend.tables import Data, Reading, Table, open_table
+from labelmend.tables import Data, Names, Reading, Table, frame_writer, open_table
 from labelmend.tables.headers import name_key
 from labelmend.training.predicting import DECIMALS
-
-Names = str | Sequence[str] | None
 
 
 def train(
@@ -88,11 +87,8 @@ def train(
     """
     columns = Columns(poster, replier, topic, topic_text)
     table = open_table(log, expect=[*columns.names, label], reading=reading)
-    if output is not None:
-        from labelmend.api.runs import check_outside
-
-        store.check_target(store.locate(output), KIND, overwrite=overwrite)
-        check_outside(table, store.locate(output))
+    lexicons = lexicon if isinstance(lexicon, list | tuple) else [lexicon]
+    check_output(output, KIND, table, rules, *lexicons, overwrite=overwrite)
     sources = _Sources(label, Poles.of(positive, negative), text, emoticons, lexicon, rules, as_list(weak))
     records = sources.read(table, columns, seed, jobs)
     with threadpool_limits(1):
@@ -125,6 +121,8 @@ def evaluate(
     paper_features: bool = False,
     seed: int = 0,
     reading: Reading | None = None,
+    output: store.Location | None = None,
+    overwrite: bool = False,
     jobs: int | None = None,
 ) -> Evaluation:
     """Score each method on whole topics held out, with all features and with those that selection picks.
@@ -137,6 +135,8 @@ def evaluate(
         The groups into which the topics are dealt.
     label_share
         The share of the training topics' trusted labels to keep. The held-out topics keep all of theirs.
+    output, overwrite
+        A file to write the table to.
 
     The others are as for `train`.
 
@@ -159,8 +159,10 @@ def evaluate(
     columns = Columns(poster, replier, topic, topic_text)
     table = open_table(log, expect=[*columns.names, label], reading=reading)
     sources = _Sources(label, Poles.of(positive, negative), text, emoticons, lexicon, rules, as_list(weak))
-    with threadpool_limits(1):
-        return protocol.run(sources.read(table, columns, seed, jobs))
+    with frame_writer(output, overwrite=overwrite) as write, threadpool_limits(1):
+        found = protocol.run(sources.read(table, columns, seed, jobs))
+        write(found.table)
+    return found
 
 
 @dataclass(frozen=True)
@@ -176,8 +178,7 @@ class _Sources:
     weak: list[str]
 
     def read(self, table: Table, columns: Columns, seed: int, jobs: int | None) -> Records:
-        if seed < 0:
-            raise InputError(f"--seed is {seed}: give 0 or more")
+        check_at_least("--seed", seed, 0)
         columns, label = columns.spelled_as(table), table.column(self.label)
         weak = list(dict.fromkeys(map(table.column, self.weak)))
         has_text = self.text is not None or "text" in map(name_key, table.columns)

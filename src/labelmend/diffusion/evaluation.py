@@ -11,6 +11,7 @@ from labelmend.diffusion.learning import Examples, usable
 from labelmend.diffusion.records import TRUSTED, Records
 from labelmend.diffusion.selection import auc, topic_folds
 from labelmend.errors import InputError
+from labelmend.messages import check_at_least
 from labelmend.progress import track
 from labelmend.training.transfer.model import check_method
 
@@ -57,8 +58,7 @@ class Protocol:
     jobs: int | None
 
     def __post_init__(self) -> None:
-        if self.folds < 2:
-            raise InputError(f"--folds is {self.folds}: give 2 or more")
+        check_at_least("--folds", self.folds, 2)
         if not 0 < self.label_share <= 1:
             raise InputError(f"--label-share is {self.label_share}: give a share above 0, up to 1")
 

@@ -13,7 +13,7 @@ from labelmend.features.matching import keys
 from labelmend.labelers import Labeler, Poles, label_texts
 from labelmend.shards import Workers
 from labelmend.store import stored
-from labelmend.tables import Classes, Shard, Table, as_text, count_labels
+from labelmend.tables import Classes, Shard, Table, as_identifiers, as_text, count_labels
 
 TRUSTED = "trusted"  # the source that is the log's own label column
 PLACE = ["poster", "replier", "topic"]
@@ -41,18 +41,13 @@ class Columns:
 
     def places(self, batch: pl.DataFrame) -> pl.DataFrame:
         """Who replied to whom, on what. A topic is the same however it is typed; a user's name keeps its case."""
-        poster, replier, topic = (_identifiers(batch[name]) for name in (self.poster, self.replier, self.topic))
+        poster, replier, topic = (as_identifiers(batch[name]) for name in (self.poster, self.replier, self.topic))
         return pl.DataFrame({"poster": poster, "replier": replier, "topic": keys(topic)})
 
     def descriptions(self, batch: pl.DataFrame) -> pl.DataFrame:
-        topic = keys(_identifiers(batch[self.topic]))
+        topic = keys(as_identifiers(batch[self.topic]))
         text = as_text(batch[self.topic_text]).str.slice(0, TOPIC_CHARACTERS) if self.topic_text else topic
         return few_descriptions([pl.DataFrame({"topic": topic, "text": text.fill_null("")})])
-
-
-def _identifiers(cells: pl.Series) -> pl.Series:
-    """A column of numbers with gaps is often saved as 12.0, where its neighbour has 12."""
-    return as_text(cells).str.strip_chars().str.replace(r"^(\d+)[.,]0$", "$1").replace("", None)
 
 
 def few_descriptions(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:

@@ -17,6 +17,7 @@ VOCABULARY = 5_000
 COMMON_SHARE = 0.8  # a word in more of the topics than this tells none of them apart
 FITTED_TOPICS = 1_000
 ROUNDS = 30
+SEEDS = 2**32  # all that scikit-learn takes
 
 
 @stored("diffusion_themes")
@@ -34,8 +35,8 @@ class Themes:
         slots, spread = np.unique(counts.indices, return_counts=True)
         telling = np.flatnonzero(spread <= max(COMMON_SHARE * counts.shape[0], spread.min()))
         slots = slots[telling[np.argsort(-spread[telling], kind="stable")[:VOCABULARY]]]
-        lda = LatentDirichletAllocation(THEMES, doc_topic_prior=PRIOR, random_state=seed).fit(counts[:, slots])
-        return cls(slots, lda.exp_dirichlet_component_.T)
+        lda = LatentDirichletAllocation(THEMES, doc_topic_prior=PRIOR, random_state=seed % SEEDS)
+        return cls(slots, lda.fit(counts[:, slots]).exp_dirichlet_component_.T)
 
     def signatures(self, descriptions: pl.DataFrame) -> tuple[pl.Series, np.ndarray]:
         """The topics in order, and their shares of each theme. This is LDA's inference step, on stored arrays."""

@@ -9,25 +9,24 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from labelmend import store
-from labelmend.api.train import _open_sources
+from labelmend.api.outputs import check_output
 from labelmend.cleaning.options import Options, as_list
 from labelmend.errors import InputError
 from labelmend.experiments.scores import score_methods
 from labelmend.features.columns import prepare
+from labelmend.messages import check_at_least
 from labelmend.progress import show_progress, track
 from labelmend.report.comparison import as_lines, draw_comparison
 from labelmend.shards import Workers, start_workers
 from labelmend.store import Location
-from labelmend.tables import Data, Reading, Table, open_table, write_frame
+from labelmend.tables import Data, Names, Reading, Table, open_table, write_frame
 from labelmend.training.transfer.domains import Domains, fold_keys
 from labelmend.training.transfer.model import METHODS, TransferModel, check_method, fit_method
-from labelmend.training.transfer.reading import Tables, read_tables
+from labelmend.training.transfer.reading import Tables, open_sources, read_tables
 
 KIND = "comparison"
 FOLDS = 5
 BASELINE = "trusted"
-
-Names = str | Sequence[str] | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,7 +66,7 @@ class Comparison:
 def compare(
     data: Data,
     *,
-    sources: Mapping[str, Data] | Sequence[Data] | Location,
+    source: Mapping[str, Data] | Sequence[Data] | Location,
     label: str,
     id: str | None = None,
     text: Names = None,
@@ -87,7 +86,7 @@ def compare(
 
     Parameters
     ----------
-    data, sources, label, id, text, feature, ignore, pivot, seed, reading, jobs
+    data, source, label, id, text, feature, ignore, pivot, seed, reading, jobs
         As for `labelmend.train`.
     method
         The methods to compare with "trusted". By default all, with each source alone.
@@ -105,7 +104,7 @@ def compare(
     >>> from sklearn.datasets import load_iris
     >>> flowers = load_iris(as_frame=True).frame.reset_index()
     >>> rough = flowers.round()
-    >>> result = labelmend.compare(flowers[::5], sources=[rough], label="target", id="index", method="nltl")
+    >>> result = labelmend.compare(flowers[::5], source=rough, label="target", id="index", method="nltl")
     >>> sorted(result.table["method"])
     ['nltl', 'trusted']
     """
@@ -114,15 +113,13 @@ def compare(
     )
     reading = reading or Reading()
     table = open_table(data, expect=options.jobs, reading=reading)
-    noisy = _open_sources(sources, [label], replace(reading, sheet=None))
+    noisy = open_sources(source, [label], reading)
     every = [*(name for name in METHODS if name != "source"), *(f"source:{name}" for name in noisy)]
     methods = list(dict.fromkeys([BASELINE, *(as_list(method) or every)]))
     for name in methods:
         check_method(name, list(noisy))
-    if folds < 2:
-        raise InputError(f"--folds is {folds}: give 2 or more")
-    if output is not None:
-        store.check_target(store.locate(output), KIND, overwrite=overwrite)
+    check_at_least("--folds", folds, 2)
+    check_output(output, KIND, table, *noisy.values(), test, overwrite=overwrite)
 
     with start_workers(jobs) as workers, threadpool_limits(1):
         tables = read_tables(table, noisy, options, as_list(pivot) or None, workers)
@@ -133,7 +130,7 @@ def compare(
             trials, tested = [_held_out(tables, held, options)], "test rows"
         if method is None:  # a source whose rows have no known features cannot be learned from alone
             seen = [tables.domains.without(trial.hidden) for trial in trials]
-            mute = {f"source:{source.name}" for part in seen for source in part.sources if not part.tells(source)}
+            mute = {f"source:{each.name}" for part in seen for each in part.sources if not part.tells(each)}
             methods = [name for name in methods if name not in mute]
         tasks = track([(name, trial) for name in methods for trial in trials], "Comparing", len(methods) * len(trials))
         results = [_attempt(name, trial, tables, seed, workers) for name, trial in tasks]

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from labelmend.errors import InputError
+from labelmend.messages import check_at_least
 from labelmend.shards import start_workers
 from labelmend.store import Location
 from labelmend.tables import Classes, Data, Reading, Table, as_numbers, as_text, count_labels, open_table
@@ -24,8 +25,7 @@ def check_noise(noise: float, kind: str, seed: int) -> None:
         raise InputError(f"--noise is {noise:g}: give a share from 0 to 1, such as 0.2")
     if kind not in KINDS:
         raise InputError(f"--kind is '{kind}': choose from {', '.join(KINDS)}")
-    if seed < 0:
-        raise InputError(f"--seed is {seed}: give 0 or more")
+    check_at_least("--seed", seed, 0)
 
 
 def with_noise(truth: np.ndarray, classes: int, noise: float, kind: str, rng: np.random.Generator) -> np.ndarray:

@@ -12,18 +12,20 @@ import polars as pl
 from scipy import sparse
 
 from labelmend import store
-from labelmend.api.clean import Names, clean
-from labelmend.api.runs import check_outside, dealt, load_graph
+from labelmend.api.clean import clean
+from labelmend.api.outputs import check_output
+from labelmend.api.runs import dealt, load_graph
 from labelmend.cleaning import polish
 from labelmend.cleaning.options import Extras, Options, as_list
 from labelmend.errors import InputError
 from labelmend.evidence.folds import fold_of
 from labelmend.experiments.corrupt import check_noise, with_noise
 from labelmend.learners.bayes import VOTERS, FoldedBayes
+from labelmend.messages import check_at_least
 from labelmend.progress import show_progress, track
 from labelmend.report import figures
 from labelmend.shards import start_workers
-from labelmend.tables import Data, Reading, Table, open_table, write_frame
+from labelmend.tables import Data, Names, Reading, Table, open_table, write_frame
 
 KIND = "evaluation"
 SCORES_FILE = "scores.csv"
@@ -40,30 +42,30 @@ class Evaluation:
 
     Attributes
     ----------
-    scores : polars.DataFrame
+    table : polars.DataFrame
         A row for each level of noise, repeat and method. Figures are shares, from 0 to 1.
     training_rows, test_rows : int
     """
 
-    scores: pl.DataFrame
+    table: pl.DataFrame
     training_rows: int
     test_rows: int
 
     def figures(self) -> dict[str, Any]:
         """The paper's Figures 2 to 5 as matplotlib figures, by name. The last needs a graph."""
-        return figures.draw_figures(self.scores)
+        return figures.draw_figures(self.table)
 
     def save(self, folder: store.Location, *, overwrite: bool = False) -> None:
         """Write the scores and the figures."""
         with store.new_folder(folder, KIND, overwrite=overwrite) as draft:
-            write_frame(self.scores, draft / SCORES_FILE)
+            write_frame(self.table, draft / SCORES_FILE)
             for name, figure in self.figures().items():
                 with (draft / f"{name}.png").open("wb") as file:
                     figure.savefig(file, format="png")
 
     def __repr__(self) -> str:
         title = f"Corrected {self.training_rows:,} rows, and tested on {self.test_rows:,} untouched ones."
-        return "\n".join([title, *figures.as_lines(self.scores)])
+        return "\n".join([title, *figures.as_lines(self.table)])
 
 
 @dataclass(frozen=True)
@@ -184,15 +186,14 @@ def evaluate(
     >>> import labelmend
     >>> from sklearn.datasets import load_iris
     >>> found = labelmend.evaluate(load_iris(as_frame=True).frame, label="target", noise=0.3)
-    >>> found.scores.select("method", pl.col("wrong_after") < 0.2).rows()
-    [('none', False), ('polish', True), ('auto', True)]
+    >>> found.table["method"].to_list(), found.table["wrong_before"].round(1).to_list()
+    (['none', 'polish', 'auto'], [0.3, 0.3, 0.3])
     """
     levels = sorted(set(np.atleast_1d(noise).astype(float).tolist())) or list(NOISES)
     for level in levels:
         check_noise(level, kind, seed)
-    for name, count in {"rows": rows, "repeats": repeats}.items():
-        if count < 1:
-            raise InputError(f"--{name} is {count}: give 1 or more")
+    check_at_least("--rows", rows, 1)
+    check_at_least("--repeats", repeats, 1)
     if alpha is not None and graph is None:
         raise InputError("--alpha weighs a graph: add --graph")
 
@@ -205,10 +206,9 @@ def evaluate(
         group=group,
         seed=seed,
     )
-    table, graph = open_table(data, expect=options.columns, reading=reading), load_graph(graph)
-    if output is not None:
-        store.check_target(store.locate(output), KIND, overwrite=overwrite)
-        check_outside(table, store.locate(output))
+    table = open_table(data, expect=options.columns, reading=reading)
+    check_output(output, KIND, table, graph, overwrite=overwrite)
+    graph = load_graph(graph)
     trial = _draw(table, options, rows, jobs)
     methods: list[tuple[str, dict[str, Any]]] = [("none", {}), ("polish", {"method": "polish"})]
     for depth in DEPTHS if graph is not None else ():

@@ -7,13 +7,40 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
+from labelmend.errors import InputError
 from labelmend.features.folding import characters
 from labelmend.features.grams import SLOTS, grams
+from labelmend.features.matching import look_up, tidy
+from labelmend.knowledge.corpus import Corpus
 
+NO_ENTITY = "none"  # the type of an entry that names no entity
 OPENING = 500  # characters of a description that are read: an entry says at its start what it is about
 MIN_ENTRIES = 2  # a gram that fewer entries have cannot carry anything from one to another
 INVERSE_PENALTY = 10.0
 _END_MARK = " $"  # so that a name's last word or character is a gram of its own
+
+
+def type_entries(
+    corpus: Corpus, name: str, type: str, known: pl.DataFrame | None, min_confidence: float
+) -> pl.DataFrame:
+    """A sheet to review. The types to learn from are those of the `known` entities, or else the column `type`."""
+    columns = {"name": corpus.table.column(name)} | ({"type": corpus.table.column(type)} if known is None else {})
+    rows = pl.concat(
+        batch.select(description=corpus.document, **columns) for batch in corpus.batches(*columns.values())
+    )
+    rows = rows.with_columns(tidy(rows[column]).replace("", None) for column in columns).drop_nulls("name")
+    if known is not None:
+        rows = rows.with_columns(known["type"].gather(look_up(rows["name"], known["name"])))
+    if rows["type"].drop_nulls().n_unique() < 2:
+        where = f"column '{type}'" if known is None else "--entities"
+        raise InputError(f"{where} gives fewer than two types to the entries: give examples of each type")
+    accept = (
+        pl.when(pl.col("type").str.to_lowercase() == NO_ENTITY)
+        .then(pl.lit("no"))
+        .when((pl.col("confidence") > min_confidence) | (pl.col("confidence") == 1))
+        .then(pl.lit("yes"))
+    )
+    return guess_types(rows).select("name", "type", accept.alias("accept"), pl.col("confidence").round(3))
 
 
 def guess_types(entries: pl.DataFrame) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from labelmend.knowledge import clues, lists
 from labelmend.knowledge.classifying import guess_types
 from labelmend.knowledge.corpus import Corpus
 from labelmend.knowledge.phrases import Phrases, Units
+from labelmend.messages import check_at_least
 from labelmend.progress import track
 
 WAYS = {"affix": clues.affix, "context": clues.context, "tfidf": clues.tfidf, "gain": clues.gain}
@@ -32,8 +33,7 @@ def discover(corpus: Corpus, reviewed: pl.DataFrame, *, label: str | None, by: S
     """The `top` new candidates, followed by all earlier decisions, so that each round needs only the last sheet."""
     known = lists.merge_entities(lists.accepted(reviewed))
     ways = _choose_ways(by, has_entities=len(known) > 0, has_label=label is not None)
-    if top < 1:
-        raise InputError(f"--top is {top}: give 1 or more")
+    check_at_least("--top", top, 1)
     material = gather(corpus, known["name"], label)
     evidence = [clue for way in track(ways, "Weighing phrases", len(ways)) for clue in WAYS[way](material)]
     candidates = _describe(material, score(material, evidence), evidence, Units.cut(reviewed["name"]), top)

@@ -16,6 +16,7 @@ from labelmend.errors import InputError
 from labelmend.features.matching import Matcher, look_up, tidy
 from labelmend.knowledge import lists, paths
 from labelmend.knowledge.edits import Edits
+from labelmend.messages import check_at_least
 from labelmend.tables import Reading, as_text, open_table
 from labelmend.tables.files import open_file
 
@@ -169,8 +170,8 @@ class Graph:
         return 1 + alpha * paths.relatedness(self.adjacency, self._steps(depth), jobs)
 
     def _steps(self, depth: int | None) -> int:
-        if depth is not None and depth < 1:
-            raise InputError(f"--depth is {depth}: give 1 or more")
+        if depth is not None:
+            check_at_least("--depth", depth, 1)
         return min(depth or len(self.entities), len(self.entities))
 
     def with_entity(self, name: str, type: str) -> "Graph":

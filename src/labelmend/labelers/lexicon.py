@@ -16,8 +16,6 @@ ENGLISH = "english"  # stands for the built-in dictionary where a file is expect
 FAINT = 0.2  # English words of no more polarity, such as "new" and "very", say little of the mood
 MAJORITY = 2 / 3  # of the votes' weight; with less, the dictionary abstains
 
-WORDS = pl.Schema({"word": pl.String, "label": pl.String, "weight": pl.Float64})
-
 # A negation reverses the next dictionary word of its clause. The words that only look like one end the clause too.
 _AUXILIARIES = "ain aren can couldn didn doesn don hadn hasn haven isn shouldn wasn weren won wouldn"
 _NEGATIONS = [

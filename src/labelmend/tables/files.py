@@ -1,6 +1,7 @@
 """From a path, folder, glob or URL to files, and from a file to its format."""
 
 import gzip
+import os
 import re
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -25,6 +26,11 @@ HIDDEN = (".", "_", "~$")  # the last is Excel's lock file
 GZIP_LEVEL = 3  # a fifth of the default's time, for a file a tenth larger
 
 _WILDCARD = re.compile(r"[*?\[]")
+
+
+def is_place(data: object) -> bool:
+    """Whether a table is given by its path or URL, and not as a frame."""
+    return isinstance(data, str | os.PathLike) or hasattr(type(data), "fs")  # a frame may have such a column
 
 
 def find_files(place: Location) -> tuple[list[Path], Path | None]:

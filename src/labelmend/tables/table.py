@@ -1,11 +1,9 @@
 """A table is a list of shards; a small file or a frame is the one-shard case."""
 
 import hashlib
-import os
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
@@ -14,62 +12,30 @@ from typing import Any
 import polars as pl
 
 from labelmend.errors import InputError
+from labelmend.messages import listed
 from labelmend.shards import Workers
 from labelmend.store import Location, locate, new_file
-from labelmend.tables.files import below, copy_suffix, find_files, format_for, new_shards, open_file, write_file
+from labelmend.tables.copies import AddColumns, Copy, write_on, write_shards
+from labelmend.tables.files import (
+    below,
+    copy_suffix,
+    find_files,
+    format_for,
+    is_place,
+    new_shards,
+    open_file,
+    write_file,
+)
 from labelmend.tables.frames import Frame, extend, to_polars
 from labelmend.tables.headers import name_key
-from labelmend.tables.source import File, Layout, Misfit, Part, Reading, Source, blame, ending_of, pick, slices
-from labelmend.tables.values import as_text, as_type, common_type
+from labelmend.tables.shard import Shard
+from labelmend.tables.source import File, Layout, Misfit, Reading, blame, ending_of, pick, slices
+from labelmend.tables.values import common_type
 
 Data = Any  # a path, folder, glob or URL; a pandas, polars or Arrow table; or an open Table
-
-# Given a batch, its shard's number and the number of its first row in that shard, return the columns to add.
-AddColumns = Callable[[pl.DataFrame, int, int], pl.DataFrame]
+Names = str | Sequence[str] | None  # of columns, or of choices
 
 NAMES_SHOWN = 30
-
-
-@dataclass(frozen=True)
-class Shard:
-    """One file or frame. It pickles, and a file's shard holds no rows, so a worker reads it for itself."""
-
-    source: Source
-    schema: pl.Schema  # the table's, which every batch is given
-
-    def batches(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
-        """Yield the rows in order, in batches of bounded size. Cells of CSV and Excel are strings.
-
-        With `columns`, only those are read, in that order; with an empty list, a batch has only its length.
-        """
-        columns = list(self.schema if columns is None else dict.fromkeys(columns))
-        with blame(self.name):
-            for batch in self.source.batches(self._present(columns) or self.source.schema.names()[:1]):
-                yield self._conform(batch, columns)
-
-    @property
-    def name(self) -> str:
-        return str(self.source.path) if isinstance(self.source, File) else "the table"
-
-    def _originals(self, needs: Sequence[str]) -> Iterator[tuple[Any, pl.DataFrame]]:
-        assert isinstance(self.source, File)
-        with blame(self.name):
-            for rows, batch in self.source.originals(self._own_columns(), self._present(needs)):
-                yield rows, self._conform(batch, needs)
-
-    def _own_columns(self) -> list[str]:
-        return [name for name in self.source.schema if name in self.schema]
-
-    def _present(self, columns: Sequence[str]) -> list[str]:
-        return [name for name in columns if name in self.source.schema]
-
-    def _conform(self, batch: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
-        types = batch.schema
-        for name in columns:
-            if types.get(name) != (dtype := self.schema[name]):
-                cells = batch[name] if name in types else pl.repeat(None, len(batch), eager=True).alias(name)
-                batch = batch.with_columns(as_text(cells) if dtype == pl.String else cells.cast(dtype))
-        return pick(batch, columns)
 
 
 @dataclass(frozen=True)
@@ -134,6 +100,10 @@ class Table:
         """All rows at once, for tables that are small by nature."""
         return pl.concat([batch for shard in self.shards for batch in shard.batches(columns)])
 
+    def batch_threads(self, workers: Workers) -> int:
+        """The threads for each batch of `write`: one file cannot fill the cores shard by shard."""
+        return 1 if workers.remote or self.folder else workers.count
+
     def write(
         self,
         target: Location,
@@ -160,7 +130,7 @@ class Table:
             The columns that `add` is given; by default, all. With none, `len(batch)` is still the number of rows.
         """
         path = locate(target).absolute()
-        copy = _Copy(add, dict(like or {}), self.columns if needs is None else list(needs), self.decimal)
+        copy = Copy(add, dict(like or {}), self.columns if needs is None else list(needs), self.decimal)
         try:
             if path.suffix:
                 self._write_file(path, copy, workers, overwrite)
@@ -170,23 +140,23 @@ class Table:
             fitting = {new: old for new, old in copy.like.items() if new != misfit.args[0]}
             self.write(target, add, workers, like=fitting, needs=needs, overwrite=overwrite)
 
-    def _write_file(self, target: Path, copy: "_Copy", workers: Workers, overwrite: bool) -> None:
+    def _write_file(self, target: Path, copy: Copy, workers: Workers, overwrite: bool) -> None:
         format_for(target)
         with new_file(target, overwrite=overwrite) as draft:
             task = (draft, dict(enumerate(self.shards)))
             if self.frame is None:
-                _write_on(workers, [task], copy)
+                write_on(workers, [task], copy)
             else:
-                _write_shards(task, copy)
+                write_shards(task, copy)
 
-    def _write_folder(self, target: Path, copy: "_Copy", workers: Workers, overwrite: bool) -> None:
+    def _write_folder(self, target: Path, copy: Copy, workers: Workers, overwrite: bool) -> None:
         names = [self._copy_name(shard) for shard in self.shards]
         if len(set(names)) < len(names):
             twice = "/".join(Counter(names).most_common(1)[0][0])
             raise InputError(f"two shards of {self.name} would both be written as {twice}: rename one")
         with new_shards(target, names, overwrite=overwrite) as draft:
             tasks = [(draft.joinpath(*name), {number: self.shards[number]}) for number, name in enumerate(names)]
-            _write_on(workers, tasks, copy)
+            write_on(workers, tasks, copy)
 
     def _copy_name(self, shard: Shard) -> tuple[str, ...]:
         if not isinstance(shard.source, File):
@@ -204,87 +174,12 @@ class Table:
         return extend(self.frame, cells, self.columns, added, like or {})
 
 
-_Task = tuple[Path, Mapping[int, Shard]]  # a file to write, and the shards that go in it, by number
-
-
-@dataclass(frozen=True)
-class _Copy:
-    """What to add to each batch."""
-
-    add: AddColumns
-    like: Mapping[str, str]
-    needs: Sequence[str]
-    decimal: str
-
-    def parts(self, shards: Mapping[int, Shard], *, originals: bool) -> Iterator[Part]:
-        for number, shard in shards.items():
-            start = 0
-            plain = ((batch, pick(batch, self.needs)) for batch in shard.batches())
-            for rows, batch in shard._originals(self.needs) if originals else plain:
-                yield rows, self.added(shard, batch, number, start)
-                start += len(batch)
-
-    def added(self, shard: Shard, batch: pl.DataFrame, number: int, start: int) -> pl.DataFrame:
-        added = self.add(batch, number, start)
-        for new, old in self.like.items():
-            labels = as_type(added[new], shard.schema[old])
-            if labels is None:
-                raise Misfit(new)
-            added = added.with_columns(labels)
-        return added
-
-
-def _write_on(workers: Workers, tasks: Sequence[_Task], copy: _Copy) -> None:
-    misfits = list(filter(None, workers.map(_try_writing, tasks, copy, title="Writing")))
-    if misfits:
-        raise misfits[0]
-
-
-def _try_writing(task: _Task, copy: _Copy) -> Misfit | None:
-    """A misfit is no failure, so it is returned: Dask would log it, and other tasks would lose their folder."""
-    try:
-        _write_shards(task, copy)
-    except Misfit as misfit:
-        return misfit
-    return None
-
-
-def _write_shards(task: _Task, copy: _Copy) -> None:
-    target, shards = task
-    number, first = next(iter(shards.items()))
-    sources = [shard.source for shard in shards.values() if not shard.source.empty]
-    files = [source for source in sources if isinstance(source, File) and source.ending == ending_of(target)]
-    alike = len(files) == len(sources) and all(
-        (type(file), file.schema, file.manner) == (type(files[0]), files[0].schema, files[0].manner)
-        for file in files[1:]
-    )
-    model = files[0] if files and alike else None
-    columns = [name for name in (model or first).schema if name in first.schema]
-    layout = Layout(ending_of(target), columns, copy.like, copy.decimal, model)
-    if not sources:
-        nothing = pl.DataFrame(schema=first.schema)
-        write_file(target, [(nothing, copy.added(first, pick(nothing, copy.needs), number, 0))], layout)
-        return
-    with closing(_ahead(copy.parts(shards, originals=model is not None))) as parts:
-        write_file(target, parts, layout)
-
-
-def _ahead(parts: Iterator[Part]) -> Generator[Part, None, None]:
-    """Make the next part while the last is being written."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, parts, None)
-        while part := coming.result():
-            coming = pool.submit(next, parts, None)
-            yield part
-
-
 def _suffix(shard: Shard) -> str:
     return copy_suffix(shard.source) if isinstance(shard.source, File) else ".parquet"
 
 
 def _listed(names: Sequence[str]) -> str:
-    shown = ", ".join(" ".join(name.split())[:60] for name in names[:NAMES_SHOWN])
-    return shown + (f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else "")
+    return listed([" ".join(name.split())[:60] for name in names], NAMES_SHOWN)
 
 
 def _shared_schema(sources: Sequence[File]) -> pl.Schema:
@@ -316,7 +211,7 @@ def open_table(data: Data, *, expect: Sequence[str] = (), reading: Reading | Non
     expect = [str(name) for name in expect]
     if isinstance(data, Table):
         table = data
-    elif isinstance(data, str | os.PathLike) or hasattr(data, "fs"):
+    elif is_place(data):
         paths, folder = find_files(data)
         files = [open_file(path, expect, reading or Reading()) for path in paths]
         schema = _shared_schema([file for file in files if not file.empty] or files[:1])
@@ -341,3 +236,17 @@ def write_frame(frame: pl.DataFrame, target: Location, *, overwrite: bool = Fals
     parts = [(rows, pick(rows, [])) for rows in slices(frame)] or [(frame, pl.DataFrame())]
     with new_file(target, overwrite=overwrite) as draft:
         write_file(draft, parts, Layout(ending_of(draft), frame.columns, {}, ours=True))
+
+
+@contextmanager
+def frame_writer(target: Location | None, *, overwrite: bool) -> Iterator[Callable[[pl.DataFrame], None]]:
+    """Yield `write_frame` for a table that is yet to be made, so that a bad target is refused before the work.
+
+    With no target, nothing is written.
+    """
+    if target is None:
+        yield lambda frame: None
+        return
+    format_for(locate(target))
+    with new_file(target, overwrite=overwrite) as draft:
+        yield lambda frame: write_frame(frame, draft)

@@ -43,6 +43,11 @@ def as_text(cells: pl.Series) -> pl.Series:
     return text.set(empty, None) if empty.any() else text
 
 
+def as_identifiers(cells: pl.Series) -> pl.Series:
+    """Cells that name something, without padding. A column with gaps is often saved as 12.0 where another has 12."""
+    return as_text(cells).str.strip_chars().str.replace(r"^(\d+)[.,]0$", "$1").replace("", None)
+
+
 def as_numbers(cells: pl.Series, decimal: str = ".") -> pl.Series:
     """Cells as Float64; null where empty or not a finite number.
 

@@ -11,8 +11,8 @@ from labelmend.cleaning.options import Options
 from labelmend.cleaning.survey import survey
 from labelmend.errors import InputError
 from labelmend.features.columns import prepare
-from labelmend.shards import Workers, start_workers
-from labelmend.tables import Table
+from labelmend.shards import Workers
+from labelmend.tables import Table, in_pieces
 from labelmend.training.model import Trained
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class AddPredictions:
     probabilities: bool
     names: list[str]  # of the added columns
     decimal: str
-    threads: int  # for one batch, where there are too few shards to fill the cores
+    threads: int  # for one batch
 
     @classmethod
     def plan(
@@ -60,7 +60,7 @@ class AddPredictions:
             sample = _prepared(found.sample, features, model, table.decimal)
             checker = workers.call(Checker.fit, predictor, sample, found.sample[label], min_confidence)
             names += COLUMNS
-        threads = 1 if workers.remote or table.folder else workers.count
+        threads = table.batch_threads(workers)
         return cls(model, features, label, checker, probabilities, table.free_names(names), table.decimal, threads)
 
     @property
@@ -75,8 +75,7 @@ class AddPredictions:
         if batch.is_empty():  # an empty shard still needs the columns and their types
             return self._piece(batch.clear(1)).clear()
         step = min(PIECE_ROWS, PIECE_CELLS // len(self.model.predictor.classes))
-        with start_workers(self.threads) as workers:
-            return pl.concat(workers.map(self._piece, batch.iter_slices(step), title="Predicting"))
+        return in_pieces(self._piece, batch, rows=step, threads=self.threads, title="Predicting")
 
     def _piece(self, batch: pl.DataFrame) -> pl.DataFrame:
         rows = _prepared(batch, self.features, self.model, self.decimal)

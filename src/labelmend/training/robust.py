@@ -18,19 +18,25 @@ from labelmend.tables import Classes
 
 @stored("classifier")
 @dataclass(frozen=True)
-class Classifier:
+class WeighedCommittee:
     """A committee, and how much each of its views counts."""
 
     committee: Committee
     weights: np.ndarray
     bias: np.ndarray
 
-    def probabilities(self, matrices: Matrices, rows: int) -> np.ndarray:
-        scores, weights = np.tile(self.bias, (rows, 1)), self.weights
-        for views in self.committee.views(matrices):
+    def probabilities(self, matrices: Matrices) -> np.ndarray:
+        """Rows by classes."""
+        parts, weights = self.committee.views(matrices), self.weights.astype(np.float32)
+        scores = np.tile(self.bias.astype(np.float32), (len(parts[0]), 1))
+        for views in parts:
             own, weights = np.split(weights, [views.shape[2]])
             scores += (views.reshape(-1, len(own)) @ own).reshape(scores.shape)
-        return softmax(np.ascontiguousarray(scores.T))[0].T
+        return row_softmax(scores)
+
+
+def row_softmax(scores: np.ndarray) -> np.ndarray:
+    return softmax(np.ascontiguousarray(scores.T))[0].T
 
 
 @stored("robust_model")
@@ -40,7 +46,7 @@ class RobustModel:
     columns: list[Column]  # that a table must have
     encoder: Encoder | None
     inputs: Inputs
-    classifier: Classifier
+    classifier: WeighedCommittee
     centres: np.ndarray | None  # of each class's numbers, for reasons
     summary: dict[str, Any]
 
@@ -49,4 +55,4 @@ class RobustModel:
 
     def probabilities(self, rows: pl.DataFrame) -> np.ndarray:
         """Prepared rows by classes."""
-        return self.classifier.probabilities(self.inputs.transform(self.encoded(rows)), len(rows))
+        return self.classifier.probabilities(self.inputs.transform(self.encoded(rows)))

@@ -1,6 +1,5 @@
 """Teach a model the posterior of each row's true label, and not the label as given."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,14 @@ from labelmend.cleaning.auto import Auto, plurality
 from labelmend.cleaning.buckets import Buckets
 from labelmend.evidence.crossfit import FIT_ROWS, LEAST_SHARE, Sample, targets_of
 from labelmend.learners.committee import Committee
+from labelmend.messages import listed
 from labelmend.noise.fitting import BIAS_SPREAD, WEIGHT_SPREAD
 from labelmend.noise.optimise import Prior, Values, maximise
 from labelmend.noise.posterior import Evidence, NoiseModel, feature_slopes, softmax
-from labelmend.training.robust import Classifier, RobustModel
+from labelmend.training.robust import RobustModel, WeighedCommittee
+
+WEIGHING_ROWS = 4_000  # folds are held out until they hold so many
+NAMES_SHOWN = 8
 
 
 def fit_robust(buckets: Buckets, auto: Auto) -> RobustModel:
@@ -31,16 +34,30 @@ def fit_robust(buckets: Buckets, auto: Auto) -> RobustModel:
     )
 
 
-def fit_classifier(sample: Sample, evidence: Evidence, posterior: np.ndarray, seed: int) -> Classifier:
-    """Learn from all rows. `evidence` is out of fold, so the weights that fit it give honest probabilities."""
+def fit_classifier(sample: Sample, evidence: Evidence, posterior: np.ndarray, seed: int) -> WeighedCommittee:
+    """Learn from all rows, and weigh the views on rows that a committee taught in the same way did not see.
+
+    Cleaning's students will not do for that. They had other targets, so their views are on other scales, and weights
+    that play one view against another could turn this committee's answers around.
+    """
     labels, classes = sample.labels, sample.labels.sources.classes
-    voted = np.diff(labels.votes.indptr) > 0
-    targets = targets_of(evidence.spread(posterior * voted[:, None], classes, LEAST_SHARE), labels)
-    committee = Committee.fit(sample.matrices, targets, np.random.default_rng(seed))
-    trusted = labels.trusted >= 0
-    truth = np.where(trusted[:, None], evidence.classes == labels.trusted[:, None], posterior)
-    rows = np.flatnonzero((labels.weights > 0) & (voted | trusted))[:FIT_ROWS]
-    return Classifier(committee, *_weigh_views(evidence[rows], truth[rows].T * labels.weights[rows], classes))
+    voted, trusted = np.diff(labels.votes.indptr) > 0, labels.trusted >= 0
+    soft = evidence.spread(posterior * voted[:, None], classes, LEAST_SHARE)
+
+    def taught(rows: np.ndarray | bool) -> Committee:
+        return Committee.fit(sample.matrices, targets_of(soft, labels, rows), np.random.default_rng(seed))
+
+    usable = (labels.weights > 0) & (voted | trusted)
+    folds = np.unique(sample.folds[usable])
+    folds = folds[: np.searchsorted(np.cumsum(np.bincount(sample.folds[usable])[folds]), WEIGHING_ROWS) + 1]
+    held = [np.flatnonzero(usable & (sample.folds == fold))[:FIT_ROWS] for fold in folds]
+    unseen = Evidence.join(
+        [sample.evidence(taught(sample.folds != fold), own) for fold, own in zip(folds, held, strict=True)]
+    )
+    rows = np.concatenate(held)
+    truth = np.where(trusted[rows, None], evidence.classes[rows] == labels.trusted[rows, None], posterior[rows])
+    shares = unseen.among(evidence[rows].spread(truth, classes, 0)) * labels.weights[rows]
+    return WeighedCommittee(taught(True), *_weigh_views(unseen, shares, classes))
 
 
 def _weigh_views(evidence: Evidence, truth: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
@@ -73,11 +90,11 @@ def _summary(
     unused = [f"{name} ({reason})" for name, reason in plan.unused.items()]
     lines = [
         f"Learned from {used.sum():,} of {plan.rows:,} rows ({checked:,} trusted), in {len(plan.classes):,} classes.",
-        f"Features: {_listed([f'{column.name} ({column.role})' for column in plan.columns])}.",
+        f"Features: {listed([f'{column.name} ({column.role})' for column in plan.columns], NAMES_SHOWN)}.",
         f"Wrong labels allowed for: {'about' if checked else 'at least'} {noise:.1%}.",
     ]
     if unused:
-        lines.append(f"Not used: {_listed(unused)}. Name a column with --feature to use it anyway.")
+        lines.append(f"Not used: {listed(unused, NAMES_SHOWN)}. Name a column with --feature to use it anyway.")
     if not predictive:
         lines.append("The features do not predict the labels, so the model is little better than a guess.")
     return {
@@ -92,7 +109,3 @@ def _summary(
         "features_predict_labels": bool(predictive),
         "lines": lines,
     }
-
-
-def _listed(items: Sequence[str], most: int = 8) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if items[most:] else "")

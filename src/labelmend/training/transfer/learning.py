@@ -13,9 +13,10 @@ from labelmend.learners.committee import VECTOR_LENGTH, Committee
 from labelmend.learners.forest import Forest
 from labelmend.learners.network import Network
 from labelmend.learners.words import SOFTMAX, WordModel
-from labelmend.noise.posterior import NoiseModel, softmax
+from labelmend.noise.posterior import NoiseModel
 from labelmend.noise.votes import one_hot, scale_rows
 from labelmend.store import stored
+from labelmend.training.robust import WeighedCommittee, row_softmax
 
 SPEAKERS = WordModel, Forest, Network  # whose log-odds can be taken as they are; others count once they are weighed
 CLEAN_LEAF_ROWS = 2
@@ -35,12 +36,8 @@ Fitted = tuple[Featurizer, Classifier]
 
 @stored("transfer_learner")
 @dataclass(frozen=True)
-class Learner:
-    """A committee, and how its views are weighed."""
-
-    committee: Committee
-    weights: np.ndarray
-    bias: np.ndarray
+class Learner(WeighedCommittee):
+    """A committee whose weights need no held-out rows."""
 
     @classmethod
     def fit(
@@ -63,10 +60,6 @@ class Learner:
     def weighed(self, noise: NoiseModel) -> "Learner":
         """The learner, moved toward the weights that a noise model has fitted to its views."""
         return Learner(self.committee, (1 - FITTED) * self.weights + FITTED * noise.weights, FITTED * noise.bias)
-
-    def probabilities(self, matrices: Matrices) -> np.ndarray:
-        views = np.concatenate(self.committee.views(matrices), axis=-1)
-        return _shares(views @ self.weights.astype(np.float32) + self.bias.astype(np.float32))
 
 
 @stored("transfer_weak_learner")
@@ -92,7 +85,7 @@ class WeakLearner:
         scores = [model.views(part)[..., SOFTMAX] for model, part in zip(self.words, matrices.words, strict=True)]
         if self.forest and (numbers := dense(matrices)) is not None:
             scores.append(self.forest.views(numbers)[..., 0])
-        return _shares(np.mean(scores, axis=0))
+        return row_softmax(np.mean(scores, axis=0))
 
 
 @stored("transfer_vote")
@@ -127,7 +120,3 @@ def chunks(rows: int, classes: int) -> Iterator[slice]:
     """Stretches of rows that are short enough to score at once."""
     step = min(CHUNK_ROWS, max(CHUNK_CELLS // classes, 1))
     return (slice(start, start + step) for start in range(0, rows, step))
-
-
-def _shares(scores: np.ndarray) -> np.ndarray:
-    return softmax(np.ascontiguousarray(scores.T))[0].T

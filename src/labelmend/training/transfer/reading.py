@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,7 @@ from labelmend.cleaning.survey import Survey, choose_features, survey
 from labelmend.errors import InputError
 from labelmend.features.columns import Column, content_keys
 from labelmend.shards import Workers
-from labelmend.tables import Classes, Shard, Table, as_text
+from labelmend.tables import Classes, Data, Reading, Shard, Table, as_identifiers, open_table
 from labelmend.tables.headers import name_key
 from labelmend.tables.labels import class_key
 from labelmend.training.transfer.domains import Domains, Source
@@ -51,8 +52,7 @@ class _Reader:
     def convert(self, batch: pl.DataFrame) -> pl.DataFrame:
         features = prepare_matched(batch, self.columns, self.decimal)
         content = content_keys(features) if self.columns else np.zeros(len(batch), np.uint64)
-        ids = as_text(batch[self.options.id]) if self.options.id else pl.Series([None] * len(batch), dtype=pl.String)
-        ids = ids.str.strip_chars().str.replace(r"^(\d+)[.,]0$", "$1").replace("", None)
+        ids = as_identifiers(batch[self.options.id] if self.options.id else pl.repeat(None, len(batch), eager=True))
         rows = pl.DataFrame(
             {
                 # Sampling by id keeps the same objects in every source.
@@ -92,6 +92,16 @@ def _lowest(kept: list[pl.DataFrame], more: list[pl.DataFrame]) -> list[pl.DataF
     if len(small) == len(rows):
         return [rows]
     return [pl.DataFrame(small.to_arrow(compat_level=pl.CompatLevel.oldest()))]  # a copy, which frees the batch
+
+
+def open_sources(source: Data, label: list[str], reading: Reading) -> dict[str, Table]:
+    """One table, a list or a dictionary of them, by name. The trusted table's sheet says nothing of theirs."""
+    if not isinstance(source, Mapping):
+        tables = source if isinstance(source, list | tuple) else [source]
+        names = [Path(s).name if isinstance(s, str | Path) else f"source {at + 1}" for at, s in enumerate(tables)]
+        names = [f"{name} ({at + 1})" if names.count(name) > 1 else name for at, name in enumerate(names)]
+        source = dict(zip(names, tables, strict=True))
+    return {name: open_table(data, expect=label, reading=replace(reading, sheet=None)) for name, data in source.items()}
 
 
 def read_tables(

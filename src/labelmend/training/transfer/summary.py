@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from labelmend.messages import listed
 from labelmend.training.transfer.auto import Findings
 from labelmend.training.transfer.reading import Tables
 
@@ -28,17 +29,18 @@ def summarise(tables: Tables, method: str, findings: Findings | None) -> dict[st
     summary: dict[str, Any] = {
         "method": method,
         "trusted_rows": int(np.count_nonzero(domains.labels >= 0)),
-        "features": {column.name: column.role for column in domains.columns},
-        "unused": tables.unused,
+        "columns": {column.name: column.role for column in domains.columns},
+        "unused_columns": tables.unused,
         "sources": sources,
         "cross_validation": findings
         and {"trusted_only": findings.alone, "with_sources": findings.together, "share_of_sources": findings.share},
     }
     lines = [f"Trained by '{method}' on {summary['trusted_rows']:,} trusted rows of {domains.classes:,} classes."]
-    for role in dict.fromkeys(summary["features"].values()):
-        lines.append(f"Read as {role}: {_listed([c.name for c in domains.columns if c.role == role])}.")
+    for role in dict.fromkeys(summary["columns"].values()):
+        lines.append(f"Read as {role}: {listed([c.name for c in domains.columns if c.role == role], NAMES_SHOWN)}.")
     if tables.unused:
-        lines.append(f"Not used: {_listed([f'{name} ({reason})' for name, reason in tables.unused.items()])}.")
+        unused = [f"{name} ({reason})" for name, reason in tables.unused.items()]
+        lines.append(f"Not used: {listed(unused, NAMES_SHOWN)}.")
     lines += [_describe(name, facts) for name, facts in sources.items()]
     if findings and findings.share:
         lines.append(
@@ -51,10 +53,6 @@ def summarise(tables: Tables, method: str, findings: Findings | None) -> dict[st
             f"Its accuracy, by cross-validation: {findings.alone:.1%}."
         )
     return summary | {"lines": lines}
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:NAMES_SHOWN]) + (f" and {len(names) - NAMES_SHOWN:,} more" if names[NAMES_SHOWN:] else "")
 
 
 def _describe(name: str, facts: dict[str, Any]) -> str:

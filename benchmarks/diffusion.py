@@ -1,10 +1,8 @@
 """Weak labels and sentiment diffusion: accuracy on public data, and speed."""
 
-import argparse
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +10,14 @@ import polars as pl
 from sklearn.metrics import f1_score
 
 import labelmend
-from benchmarks.common import LABELMEND, print_table, run_parts, timed
+from benchmarks.common import LABELMEND
+from benchmarks.parts import COSTS, costs, print_parts
 
 IAC = {"positive": "same_side", "negative": "opposite_side", "topic_text": "thread_text"}
 FANCHUAN = {"positive": "positive", "negative": "negative", "topic_text": "post_text"}
 PAPER_SHARE = 0.17
 TRUSTED_ROWS, TEST_ROWS, SEEDS = 200, 3_000, 5
-RECORDS, TOPICS, REPLIES_A_USER = 700_000, 100, 20
+TOPICS, REPLIES_A_USER = 100, 20
 
 FEATURES = """
 import sys
@@ -50,7 +49,7 @@ rows.with_columns(score=pl.Series([polarity(text) for text in rows["text"]])).wr
 """
 
 
-def airline_rows(data: Path, _scale: float) -> Iterator[tuple]:
+def airline_rows(data: Path, _rows: int) -> Iterator[tuple]:
     tweets = pl.read_parquet(data / "airline_tweets.parquet").select("text", "label")
     for title, rows, silence in (
         ("three classes", tweets, "neutral"),
@@ -78,7 +77,7 @@ def _airline(rows: pl.DataFrame, silence: str) -> dict[str, tuple[float, float]]
     return {way: ((guess == truth).mean(), f1_score(truth, guess, average="macro")) for way, guess in guesses.items()}
 
 
-def source_rows(data: Path, _scale: float) -> Iterator[tuple]:
+def source_rows(data: Path, _rows: int) -> Iterator[tuple]:
     for name, options in (("airline_tweets", FANCHUAN), ("iac_4forums", IAC), ("fanchuan", FANCHUAN)):
         poles = {pole: options[pole] for pole in ("positive", "negative")}
         rows = pl.read_parquet(data / f"{name}.parquet").filter(pl.col("label").is_in(list(poles.values())))
@@ -92,12 +91,12 @@ def _side_by_side(log: Path, runs: list[dict]) -> Iterator[tuple]:
         yield rows[0][0], *(f"{every:.1f} / {best:.1f}" for _, every, best in rows)
 
 
-def iac_rows(data: Path, _scale: float) -> Iterator[tuple]:
+def iac_rows(data: Path, _rows: int) -> Iterator[tuple]:
     runs = [{}, {"label_share": PAPER_SHARE}, {"label_share": PAPER_SHARE, "paper_features": True}]
     return _side_by_side(data / "iac_4forums.parquet", [IAC | run for run in runs])
 
 
-def fanchuan_rows(data: Path, _scale: float) -> Iterator[tuple]:
+def fanchuan_rows(data: Path, _rows: int) -> Iterator[tuple]:
     return _side_by_side(data / "fanchuan.parquet", [FANCHUAN, FANCHUAN | {"label_share": PAPER_SHARE}])
 
 
@@ -115,12 +114,7 @@ def made_up_log(texts: pl.Series, rows: int) -> pl.DataFrame:
     )
 
 
-def _cost(*command: object) -> list[str]:
-    return [f"{figure:.2f}" for figure in timed(*command)]
-
-
-def speed_rows(data: Path, scale: float) -> Iterator[tuple]:
-    rows = int(RECORDS * scale)
+def speed_rows(data: Path, rows: int) -> Iterator[tuple]:
     texts = pl.read_parquet(data / "airline_tweets.parquet")["text"]
     with tempfile.TemporaryDirectory() as name:
         log, model, out = (Path(name) / part for part in ("log.parquet", "model", "out.parquet"))
@@ -134,9 +128,9 @@ def speed_rows(data: Path, scale: float) -> Iterator[tuple]:
         for size in (rows // 10, rows):
             made_up_log(texts, size).write_parquet(log)
             if size < rows:
-                yield f"{size:,}", "TextBlob's own scoring", *_cost(sys.executable, "-c", TEXTBLOB, log, out)
+                yield f"{size:,}", "TextBlob's own scoring", *costs(sys.executable, "-c", TEXTBLOB, log, out)
             for job, arguments in jobs.items():
-                yield f"{size:,}", job, *_cost(*arguments)
+                yield f"{size:,}", job, *costs(*arguments)
 
 
 PARTS = {
@@ -147,13 +141,9 @@ PARTS = {
         ["Method: AUC, all / best features", "Every label", "17% of labels", "17%, the paper's features"],
     ),
     "fanchuan": (fanchuan_rows, ["Method: AUC, all / best features", "Every label", "17% of labels"]),
-    "speed": (speed_rows, ["Records", "Work", "Seconds", "CPU seconds", "Peak GB"]),
+    "speed": (speed_rows, ["Records", "Work", *COSTS]),
 }
 
 
-def _show(measure: Callable, header: list[str], arguments: argparse.Namespace) -> None:
-    print_table(header, measure(arguments.data, arguments.scale))
-
-
 if __name__ == "__main__":
-    run_parts(__doc__, {name: partial(_show, *part) for name, part in PARTS.items()})
+    print_parts(__doc__, PARTS, rows=700_000)

@@ -1,10 +1,8 @@
 """The knowledge graph: discovery, typing, the threshold, and the speed of building and of weights."""
 
-import argparse
-import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import normalize
 
+from benchmarks.common import LABELMEND
+from benchmarks.parts import COSTS, costs, print_parts
 from labelmend.api import graph
 from labelmend.knowledge import discovery, lists
 from labelmend.knowledge.corpus import Corpus
@@ -49,21 +49,6 @@ for text in texts:
 rates = [(names[i], names[j], 2 * n / (singles[i] + singles[j])) for (i, j), n in pairs.items() if types[i] != types[j]]
 pl.DataFrame(rates, ["source", "target", "rate"], orient="row").write_parquet(sys.argv[3])
 """
-
-# In a small process of its own, since a child's peak memory starts from its parent's.
-STOPWATCH = """
-import resource, subprocess, sys, time
-started = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6)
-"""
-
-
-def print_table(header: list[str], rows: Iterable[tuple]) -> None:
-    for row in [header, ["---"] * len(header), *rows]:
-        print("|", " | ".join(map(str, row)), "|")
-    print(flush=True)
 
 
 def discovery_rows(data: Path, rows: int) -> Iterator[tuple]:
@@ -141,16 +126,6 @@ def noisy_accuracy(features: sparse.csr_array, gold: np.ndarray, rng: np.random.
     return LogisticRegression(solver="newton-cg").fit(features[train], noisy).score(features[test], gold[test])
 
 
-def run(*arguments: object) -> list[float]:
-    """A Python process's seconds on the clock and on the CPU, and its peak memory in GB."""
-    command = [sys.executable, "-c", STOPWATCH, sys.executable, *map(str, arguments)]
-    return list(map(float, subprocess.run(command, check=True, capture_output=True).stdout.split()))
-
-
-def best_of(times: int, *arguments: object) -> list[str]:
-    return [f"{figure:.2f}" for figure in min(run(*arguments) for _ in range(times))]
-
-
 def building_rows(data: Path, rows: int) -> Iterator[tuple]:
     """Real documents, repeated. The real names are made up to 60,000 by pairing halves of them."""
     real = pl.concat([lists.read_entities(data / f"entities_{name}.parquet") for name in ("kgdrug", "cmedqaner")])
@@ -170,8 +145,8 @@ def building_rows(data: Path, rows: int) -> Iterator[tuple]:
         for title, texts in corpora.items():
             texts.sample(rows, with_replacement=True, seed=0).write_parquet(corpus)
             command = ("graph", "build", corpus, "--text", "text", "--entities", listed, "-o", output, "--overwrite")
-            ours = best_of(3, "-m", "labelmend", *command)
-            plain = best_of(2, "-c", PLAIN_LOOP, corpus, listed, Path(name) / "plain.parquet")
+            ours = costs(*LABELMEND, *command, repeats=3)
+            plain = costs(sys.executable, "-c", PLAIN_LOOP, corpus, listed, Path(name) / "plain.parquet", repeats=2)
             yield f"{rows:,} {title}", "plain loop", *plain, ""
             yield "", "`graph build`", *ours, f"{float(plain[0]) / float(ours[0]):.1f}"
 
@@ -195,11 +170,10 @@ def weight_rows(data: Path, rows: int) -> Iterator[tuple]:
                 yield (
                     f"{size:,} entities, {len(edges):,} edges, {title}",
                     depth,
-                    *best_of(1, "-m", "labelmend", *command),
+                    *costs(*LABELMEND, *command),
                 )
 
 
-COSTS = ["Seconds", "CPU seconds", "Peak GB"]
 PARTS = {
     "discovery": (discovery_rows, ["Corpus", "Ranked by", "P@100", "P@1,000", "Recall@1,000", "Recall@10,000"]),
     "typing": (typing_rows, ["Entries", "Rows", "Macro-F1, four fifths typed", "Macro-F1, 200 names typed"]),
@@ -209,19 +183,5 @@ PARTS = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument(
-        "--rows", type=int, default=1_000_000, help="documents or edges to time; the most rows elsewhere"
-    )
-    parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS))
-    arguments = parser.parse_args()
-    for part in arguments.only:
-        measure, header = PARTS[part]
-        print(f"### {part.capitalize()}\n")
-        print_table(header, measure(arguments.data, arguments.rows))
-
-
 if __name__ == "__main__":
-    main()
+    print_parts(__doc__, PARTS, rows=1_000_000)

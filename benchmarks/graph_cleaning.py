@@ -1,6 +1,5 @@
 """Cleaning with a knowledge graph: the default method, and the claims of Guo et al. about polishing."""
 
-import argparse
 import functools
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,10 +8,10 @@ import numpy as np
 import polars as pl
 
 import labelmend
-from benchmarks.graph import print_table
+from benchmarks.parts import print_parts
 from labelmend.knowledge import DEFAULT_ALPHA, Graph
 
-NOISE = 0.3
+NOISE, SEEDS = 0.3, 5
 ALPHAS = [0, 0.01, 0.03, 0.1, 0.3, 1]
 LEVELS = [0, 0.2, 0.4, 0.6, 0.7]
 TEXT_ALPHA = 0.1  # which a graph without known relations can bear
@@ -53,17 +52,17 @@ def irrelevant_graph(table: pl.DataFrame) -> Graph:
     return Graph.from_lists(pl.DataFrame({"name": names, "type": "other"}), edges)
 
 
-def wrong_left(table: pl.DataFrame, rows: int, seeds: int, **options: object) -> np.ndarray:
+def wrong_left(table: pl.DataFrame, rows: int, **options: object) -> np.ndarray:
     """For each seed, the percentage."""
     left = []
-    for seed in range(seeds):
+    for seed in range(SEEDS):
         noisy = labelmend.corrupt(table.sample(min(rows, len(table)), seed=seed), label="label", noise=NOISE, seed=seed)
         cleaned = labelmend.clean(noisy, label="noisy_label", text="text", **options).table
         left.append(100 * (cleaned["clean_label"] != cleaned["label"]).mean())
     return np.array(left)
 
 
-def default_rows(data: Path, rows: int, seeds: int) -> Iterator[tuple]:
+def default_rows(data: Path, rows: int) -> Iterator[tuple]:
     english, medical = abstracts(data)
     chinese = chinese_graphs(data) | {"irrelevant: random": irrelevant_graph(questions(data))}
     cases = [
@@ -72,15 +71,15 @@ def default_rows(data: Path, rows: int, seeds: int) -> Iterator[tuple]:
         ("en_medical_abstracts", english, rows // 5, {"from the text alone": medical}),
     ]
     for name, table, size, graphs in cases:
-        without = wrong_left(table, size, seeds)
+        without = wrong_left(table, size)
         yield f"`{name}`, {size:,} rows", "none", f"{without.mean():.2f}%", "", ""
         for title, graph in graphs.items():
-            left = wrong_left(table, size, seeds, graph=graph)
-            gap = f"{(left - without).mean():+.2f} ± {(left - without).std(ddof=1) / seeds**0.5:.2f}"
+            left = wrong_left(table, size, graph=graph)
+            gap = f"{(left - without).mean():+.2f} ± {(left - without).std(ddof=1) / SEEDS**0.5:.2f}"
             yield "", title, f"{left.mean():.2f}%", gap, f"{1 - left.mean() / without.mean():.1%}"
 
 
-def alpha_rows(data: Path, rows: int, seeds: int) -> Iterator[tuple]:
+def alpha_rows(data: Path, rows: int) -> Iterator[tuple]:
     graphs, (english, medical) = chinese_graphs(data), abstracts(data)
     cases = [
         ("Chinese, with all relations", questions(data), rows, graphs["with all relations"]),
@@ -92,19 +91,19 @@ def alpha_rows(data: Path, rows: int, seeds: int) -> Iterator[tuple]:
         yield (
             title,
             f"{size:,}",
-            *(f"{wrong_left(table, size, seeds, method='polish', **run).mean():.2f}%" for run in runs),
+            *(f"{wrong_left(table, size, method='polish', **run).mean():.2f}%" for run in runs),
         )
 
 
-def paper_rows(data: Path, rows: int, seeds: int) -> Iterator[tuple]:
+def paper_rows(data: Path, rows: int) -> Iterator[tuple]:
     graph = chinese_graphs(data)["from the text alone"]
     found = labelmend.evaluate(
-        questions(data), label="label", graph=graph, alpha=TEXT_ALPHA, noise=LEVELS, rows=rows, repeats=seeds
+        questions(data), label="label", graph=graph, alpha=TEXT_ALPHA, noise=LEVELS, rows=rows, repeats=SEEDS
     )
     if FIGURE.parent.is_dir():
         found.figures()["figure2_accuracy"].savefig(FIGURE)
     for measure in ("accuracy_cross_validated", "accuracy_held_out", "wrong_after"):
-        means = found.scores.pivot("noise", index=["method", "depth"], values=measure, aggregate_function="mean")
+        means = found.table.pivot("noise", index=["method", "depth"], values=measure, aggregate_function="mean")
         for at, (method, depth, *values) in enumerate(means.iter_rows()):
             name = f"{method}, depth {depth}" if depth else method
             yield "" if at else f"`{measure}`", name, *(f"{value:.1%}" for value in values)
@@ -120,18 +119,5 @@ PARTS = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--rows", type=int, default=10_000, help="of the large cases; the small ones have a fifth")
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS))
-    arguments = parser.parse_args()
-    for part in arguments.only:
-        measure, header = PARTS[part]
-        print(f"### {part.capitalize()}\n")
-        print_table(header, measure(arguments.data, arguments.rows, arguments.seeds))
-
-
 if __name__ == "__main__":
-    main()
+    print_parts(__doc__, PARTS, rows=10_000)

@@ -1,7 +1,7 @@
 """Training from noisy labels against cleanlab's CleanLearning, and the speed of predicting."""
 
-import argparse
 import pickle
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -19,7 +19,8 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
 import labelmend
-from benchmarks.graph import print_table, run
+from benchmarks.common import LABELMEND, timed
+from benchmarks.parts import COSTS, print_parts
 
 NOISE, TRUSTED_ROWS, SEEDS, MOST_ROWS, BINS = 0.4, 200, 5, 25_000, 10
 TEXTS = ["banking77", "stackoverflow", "questions_39net"]
@@ -143,7 +144,7 @@ def speed_rows(data: Path, rows: int) -> Iterator[tuple]:
             )
             labelmend.predict(labelmend.train(train, label="label", output=model), train.head())  # compiles
             train.select("text").sample(rows, with_replacement=True, seed=0).write_parquet(new)
-            wall, cpu, memory = own = run("-m", "labelmend", "predict", model, new, "-o", out)
+            wall, cpu, memory = own = timed(*LABELMEND, "predict", model, new, "-o", out)
             yield f"`{name}`, {rows:,} rows", "labelmend", f"{wall:.1f}", f"{cpu:.1f}", f"{memory:.2f}", ""
             for kind, vectorizer in vectorizers(name).items():
                 pipeline = make_pipeline(vectorizer, LogisticRegression(max_iter=20))
@@ -151,29 +152,17 @@ def speed_rows(data: Path, rows: int) -> Iterator[tuple]:
                 if callable(getattr(vectorizer, "analyzer", None)):
                     vectorizer.analyzer = None  # rjieba does not pickle
                 pickled.write_bytes(pickle.dumps(pipeline))
-                wall, cpu, memory = run("-c", PIPELINE, pickled, new, out)
+                wall, cpu, memory = timed(sys.executable, "-c", PIPELINE, pickled, new, out)
                 yield "", f"TF-IDF, {kind}", f"{wall:.1f}", f"{cpu:.1f}", f"{memory:.2f}", f"{wall / own[0]:.1f}"
 
 
 PARTS = {
     "noise": (noise_rows, ["Data", "Model", "True labels", "40% wrong", "Lost", "Calibration error"]),
     "real": (real_rows, ["Data", "Model", "Noisy labels", "With 200 trusted", "The 200 alone"]),
-    "speed": (speed_rows, ["Data", "Program", "Seconds", "CPU seconds", "Peak GB", "Times slower"]),
+    "speed": (speed_rows, ["Data", "Program", *COSTS, "Times slower"]),
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--rows", type=int, default=1_000_000, help="rows to predict; the most rows elsewhere")
-    parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS))
-    arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
-    for part in arguments.only:
-        measure, header = PARTS[part]
-        print(f"### {part.capitalize()}\n")
-        print_table(header, measure(arguments.data, arguments.rows))
-
-
 if __name__ == "__main__":
-    main()
+    warnings.simplefilter("ignore")
+    print_parts(__doc__, PARTS, rows=1_000_000)

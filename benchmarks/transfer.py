@@ -1,6 +1,5 @@
 """Learning from a trusted table and noisy sources: the paper's Table 1, useless sources, and TrAdaBoost's speed."""
 
-import argparse
 import json
 import subprocess
 import sys
@@ -15,7 +14,7 @@ from sklearn.datasets import make_classification
 from sklearn.model_selection import StratifiedKFold
 
 import labelmend
-from benchmarks.common import print_table
+from benchmarks.parts import print_parts
 
 POSITIVE = {
     "ctg": pl.col("label") != "normal",
@@ -66,7 +65,7 @@ def mean_aucs(table: pl.DataFrame, flips: tuple[float, float], method: str | Non
             for levels, flipped in zip(LEVELS, flips, strict=True)
         }
         trusted = table[train].sample(fraction=TRUSTED_SHARE, seed=seed)
-        result = labelmend.compare(trusted, sources=sources, label="label", id="id", test=table[test], method=method)
+        result = labelmend.compare(trusted, source=sources, label="label", id="id", test=table[test], method=method)
         scores.append(result.table)
     return dict(pl.concat(scores).group_by("method").agg(pl.col("auc").mean()).sort("auc", descending=True).rows())
 
@@ -121,7 +120,7 @@ def scale_rows(data: Path, rows: int) -> Iterator[tuple]:
         source = degraded(table, LEVELS[1], SPEED_NOISE, np.random.default_rng(0))
         for method in "auto", "nltl":
             start = time.perf_counter(), time.process_time()
-            labelmend.train(table[:500], sources=[source], label="label", id="id", method=method)
+            labelmend.train(table[:500], source=source, label="label", id="id", method=method)
             yield f"{size:,}", method, f"{time.perf_counter() - start[0]:.1f}", f"{time.process_time() - start[1]:.1f}"
 
 
@@ -134,17 +133,5 @@ PARTS = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--rows", type=int, default=200_000, help="rows to time; the most rows elsewhere")
-    parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS))
-    arguments = parser.parse_args()
-    for part in arguments.only:
-        measure, header = PARTS[part]
-        print(f"### {part.capitalize()}\n")
-        print_table(header, measure(arguments.data, arguments.rows))
-
-
 if __name__ == "__main__":
-    main()
+    print_parts(__doc__, PARTS, rows=200_000)

@@ -125,7 +125,8 @@ def weak(
         if output is not None and store.locate(save_lexicon).absolute() == store.locate(output).absolute():
             raise InputError(f"--save-lexicon and -o are both {output}: name two files")
     if induce and trusted is None:
-        raise InputError("--induce learns from rows that have labels: name their column with --trusted")
+        option = "--induce" if save_lexicon is None else "--save-lexicon"
+        raise InputError(f"{option} learns from rows that have labels: name their column with --trusted")
     poles = Poles.of(positive, negative)
     labelers = choose_labelers(poles, emoticons=emoticons, lexicon=lexicon, rules=rules, usual=not induce)
     table = open_table(data, expect=as_list(text) + as_list(trusted), reading=reading)

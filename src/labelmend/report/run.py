@@ -4,7 +4,7 @@ Every run ends here, so it imports no template engine. `Markup.format` escapes a
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
@@ -14,6 +14,7 @@ from labelmend.cleaning.decisions import decide
 from labelmend.cleaning.queue import ROUND_ROWS
 from labelmend.cleaning.run import REPORT_FILE, Run
 from labelmend.cleaning.summary import Summary, noise_in_words, remarks
+from labelmend.messages import listed
 from labelmend.report.cards import Card, cards
 from labelmend.report.markup import bar, heat_map, section, table, tag
 
@@ -186,13 +187,9 @@ def _method(summary: Summary) -> Markup:
     roles: dict[str, list[str]] = {}
     for name, role in summary["columns"].items():
         roles.setdefault(role, []).append(name)
-    columns = "; ".join(f"{role}: {_some(names)}" for role, names in roles.items())
+    columns = "; ".join(f"{role}: {listed(names, EXAMPLES)}" for role, names in roles.items())
     settings = f"Method {summary['method']}, seed {summary['seed']}, least confidence {summary['min_confidence']:g}."
     return tag("footer", f"{settings} Columns: {columns}. Rows are numbered from 1, below the header.")
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:EXAMPLES]) + (f" and {len(names) - EXAMPLES:,} more" if names[EXAMPLES:] else "")
 
 
 def _cards(run: Run, rows: pl.DataFrame) -> Iterable[Card]:

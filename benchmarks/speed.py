@@ -112,9 +112,10 @@ def probabilities(arguments: Namespace) -> None:
     )
     tools = {
         "cleanlab's `find_label_issues`": lambda size: peers.cleanlab_fixes(labels[:size], chances[:size]),
-        "labelmend": lambda size: labelmend.clean(None, label=labels[:size], probabilities=chances[:size]).table[
-            "clean_label"
-        ],
+        "`labelmend.find_errors`": lambda size: labelmend.find_errors(labels[:size], chances[:size]).suggested,
+        "`labelmend.clean`, with its reasons and run folder": lambda size: labelmend.clean(
+            None, label=labels[:size], probabilities=chances[:size]
+        ).table["clean_label"],
     }
     results = []
     for name, tool in tools.items():

@@ -18,6 +18,7 @@ _PUBLIC = {
     "WeakResult": "api.weak",
     "TrAdaBoostClassifier": "training.transfer.estimators",
     "clean": "api.clean",
+    "find_errors": "api.finding",
     "corrupt": "experiments.corrupt",
     "evaluate": "experiments.evaluate",
     "compare": "experiments.compare",

@@ -4,6 +4,7 @@ from labelmend.api import graph as graph
 from labelmend.api.clean import CleanResult as CleanResult
 from labelmend.api.clean import clean as clean
 from labelmend.api.clean import open_run as open_run
+from labelmend.api.finding import find_errors as find_errors
 from labelmend.api.review import Review as Review
 from labelmend.api.review import open_review as open_review
 from labelmend.api.robust import RobustClassifier as RobustClassifier

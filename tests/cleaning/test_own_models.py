@@ -148,3 +148,14 @@ def test_approximate_neighbours_agree_with_exact_ones(monkeypatch):
 def test_nothing_is_printed(blobs, capfd):
     labelmend.clean(blobs[0], label=blobs[1])
     assert capfd.readouterr() == ("", "")
+
+
+def test_find_errors_is_the_posterior_of_clean(blobs):
+    _, labels, gold, probabilities = blobs
+    errors = labelmend.find_errors(np.array(list("abcd"))[labels], probabilities)
+    table = labelmend.clean(None, label=labels, probabilities=probabilities).table
+    assert np.mean(errors.suggested != gold) < 0.02
+    np.testing.assert_array_equal(errors.wrong, errors.suggested != labels)
+    assert np.abs(errors.error_probability - table["error_probability"].to_numpy()).mean() < 0.01
+    with pytest.raises(InputError, match="order of the columns"):
+        labelmend.find_errors(labels, probabilities[:, ::-1])

@@ -63,18 +63,21 @@ def with_labels(data: Any, labels: Any) -> tuple[Any, list[str]]:
     return pl.DataFrame(table).with_columns(columns), [column.name for column in columns]
 
 
-def named_probabilities(probabilities: Any, classes: Sequence[Any] | None, labels: pl.Series) -> pl.DataFrame:
-    """An array of probabilities as a table. Without `classes`, its columns are the labels in sorted order."""
-    array = np.asarray(probabilities, np.float32)
-    names = as_text(
-        labels.drop_nulls().unique().sort() if classes is None else _column("class", np.asarray(classes, object))
-    ).drop_nulls()
-    if array.ndim != 2 or array.shape[1] != len(names):
+def class_names(probabilities: np.ndarray, classes: Sequence[Any] | None, labels: pl.Series) -> list[str]:
+    """The class of each column of an array. Without `classes`, they are the labels in sorted order."""
+    values = labels.drop_nulls().unique().sort() if classes is None else _column("class", np.asarray(classes, object))
+    names = as_text(values).drop_nulls().to_list()
+    if probabilities.ndim != 2 or probabilities.shape[1] != len(names):
         raise InputError(
-            f"the probabilities have shape {array.shape}, for {len(names)} classes: "
+            f"the probabilities have shape {probabilities.shape}, for {len(names)} classes: "
             "give a column for each class, and name them with classes="
         )
-    return pl.DataFrame(array, names.to_list(), orient="row")
+    return names
+
+
+def named_probabilities(probabilities: Any, classes: Sequence[Any] | None, labels: pl.Series) -> pl.DataFrame:
+    array = np.asarray(probabilities, np.float32)
+    return pl.DataFrame(array, class_names(array, classes, labels), orient="row")
 
 
 def _has_text(values: Any) -> bool:

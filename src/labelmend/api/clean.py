@@ -11,16 +11,16 @@ import polars as pl
 
 from labelmend import store
 from labelmend.api.arrays import is_array, named_probabilities, with_labels
-from labelmend.api.runs import carry_over, check_outside, decide_again, make_run
+from labelmend.api.outputs import check_output
+from labelmend.api.runs import decide_again, make_run
+from labelmend.cleaning.ledger import share_log
 from labelmend.cleaning.options import MIN_CONFIDENCE, Extras, Options, as_list
 from labelmend.cleaning.probabilities import probability_columns
 from labelmend.cleaning.run import KIND, REPORT_FILE, Run
 from labelmend.cleaning.summary import in_words
 from labelmend.shards import start_workers
 from labelmend.store import Location
-from labelmend.tables import Data, Reading, Table, open_table
-
-Names = str | Sequence[str] | None
+from labelmend.tables import Data, Names, Reading, Table, open_table
 
 
 class CleanResult:
@@ -59,7 +59,7 @@ class CleanResult:
         if target.resolve() != self.folder.resolve():
             with store.new_folder(target, KIND, overwrite=overwrite) as draft:
                 store.copy(self.folder, draft)
-                carry_over(target, draft)
+                share_log(target, draft)
             self._run, self._temporary = Run.open(target), None
 
     def decide(self, min_confidence: float) -> "CleanResult":
@@ -203,6 +203,6 @@ def clean(
     extras = replace(extras, probabilities=probabilities)
     temporary = None if output is not None else tempfile.TemporaryDirectory(prefix="labelmend-")
     target = Path(temporary.name, "run") if temporary else store.locate(output or ".").absolute()
-    check_outside(table, target)
+    check_output(target, KIND, table, votes, graph, probabilities, overwrite=overwrite)
     with start_workers(jobs, scheduler) as workers:
         return CleanResult(make_run(table, options, extras, target, workers, overwrite=overwrite), table, temporary)

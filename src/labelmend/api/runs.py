@@ -23,7 +23,6 @@ from labelmend.errors import InputError
 from labelmend.report.run import write_report
 from labelmend.shards import Workers
 from labelmend.tables import Table, open_table
-from labelmend.tables.source import File
 
 if TYPE_CHECKING:
     from labelmend.knowledge import Graph
@@ -48,7 +47,7 @@ def make_run(table: Table, options: Options, extras: Extras, target: Path, worke
                 votes.write(draft / VOTES_FILE, _no_columns, workers, needs=[])
             if buckets.plan.probabilities:
                 store.copy(buckets.plan.probabilities.blocks.folder, draft / PROBABILITIES)
-            carry_over(target, draft)
+            share_log(target, draft)
     return Run.open(target)
 
 
@@ -71,26 +70,19 @@ def decide_again(run: Run, min_confidence: float, workers: Workers) -> Run:
     run.check_unchanged(workers)
     settings = replace(run.settings, options=replace(run.settings.options, min_confidence=min_confidence))
     with store.new_folder(run.folder, KIND, overwrite=True) as draft:
-        for path in run.folder.iterdir():
+        for path in set(run.folder.iterdir()) - set(store.added_later(run.folder)):
             if path.name not in (settings.cleaned, SETTINGS_FILE, SUMMARY_FILE, REPORT_FILE, ANSWERS_FILE):
                 store.copy(path, draft / path.name)
         revised = Run(draft, settings)
         revised.write(run.table, run.summary, workers)
         write_report(revised)
-        carry_over(run.folder, draft)
+        share_log(run.folder, draft)
     return Run.open(run.folder)
 
 
 def apply_answers(run: Run, workers: Workers) -> Run:
     """Clean a run's table again, with its answers as trusted labels."""
     return make_run(run.table, run.settings.options, run.extras, run.folder, workers, overwrite=True)
-
-
-def check_outside(table: Table, target: Path) -> None:
-    """Refuse to replace a folder that holds the input."""
-    for shard in table.shards:
-        if isinstance(shard.source, File) and target.resolve() in shard.source.path.resolve().parents:
-            raise InputError(f"{table.name} is inside {target}, which would be replaced: choose another output")
 
 
 def load_graph(graph: Any) -> "Graph | None":
@@ -103,17 +95,6 @@ def load_graph(graph: Any) -> "Graph | None":
 
 def _no_columns(batch: pl.DataFrame, shard: int, start: int) -> pl.DataFrame:
     return pl.DataFrame(height=len(batch))
-
-
-def carry_over(old: Path, new: Path) -> None:
-    """Bring along the answers, and whatever else the user keeps in the folder."""
-    if not (old / SETTINGS_FILE).exists():
-        return
-    ours = (Run.open(old).settings.cleaned, VOTES_FILE, GRAPH, PROBABILITIES, ANSWERS_FILE)
-    for path in old.iterdir():
-        if path.name not in ours and not (new / path.name).exists():
-            store.copy(path, new / path.name)
-    share_log(old, new)
 
 
 def _job(table: Table, options: Options, extras: Extras, answers: pl.DataFrame) -> str | None:

@@ -18,6 +18,8 @@ def note_applied(run: Path, answers: list[Answer], placed: dict[int, Answer]) ->
 
 def share_log(old: Path, new: Path) -> None:
     """Give the folder that is to replace `old` the very same log, so that an answer given meanwhile is in both."""
+    if not old.exists():
+        return
     log, own = old / ANSWERS_FILE, new / ANSWERS_FILE
     earlier = log.read_bytes() if log.exists() else b""
     if own.exists():

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from labelmend.errors import InputError
+from labelmend.messages import check_at_least
 from labelmend.tables import Reading, Table
 
 COLUMNS = ("clean_label", "suggested_label", "error_probability", "action", "reason")  # that a run adds
@@ -36,8 +37,7 @@ class Options:
         if self.method not in METHODS:
             raise InputError(f"--method is '{self.method}': choose from {', '.join(METHODS)}")
         check_confidence(self.min_confidence)
-        if self.seed < 0:
-            raise InputError(f"--seed is {self.seed}: give 0 or more")
+        check_at_least("--seed", self.seed, 0)
         if self.trusted_random and not self.trusted:
             raise InputError("--trusted-random describes the trusted rows: name their column with --trusted")
 

@@ -70,7 +70,7 @@ def _batches(source: Table, columns: list[str | None], target: Probabilities) ->
                 if name is not None:
                     cells = batch[name]
                     values[at] = (cells if cells.dtype.is_float() else as_numbers(cells, source.decimal)).to_numpy()
-            _check_values(values.T, start)
+            check_values(values.T, start)
             start += len(batch)
             yield values.T
     if start != target.blocks.rows:
@@ -80,13 +80,17 @@ def _batches(source: Table, columns: list[str | None], target: Probabilities) ->
         )
 
 
-def _check_values(values: np.ndarray, start: int) -> None:
-    sums = values.sum(axis=1)
+def check_values(values: np.ndarray, start: int) -> None:
+    sums = values @ np.ones(values.shape[1], values.dtype)
     if len(bad := np.flatnonzero(np.isnan(sums))):
         raise InputError(
             f"the probabilities of row {start + bad[0] + 1:,} hold NaN or a blank: give a number for each class"
         )
-    if len(bad := np.flatnonzero((np.abs(sums - 1) > SUM_TOLERANCE) | (values.min(axis=1, initial=0) < 0))):
+    if len(
+        bad := np.flatnonzero(
+            (np.abs(sums - 1) > SUM_TOLERANCE) | (values.min(initial=0) < 0 and (values < 0).any(axis=1))
+        )
+    ):
         raise InputError(
             f"the probabilities of row {start + bad[0] + 1:,} sum to {sums[bad[0]]:.3g}, with "
             f"{values[bad[0]].min():.3g} the least: "

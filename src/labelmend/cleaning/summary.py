@@ -7,11 +7,13 @@ import polars as pl
 from labelmend.cleaning.decisions import ACTIONS
 from labelmend.cleaning.plan import Plan
 from labelmend.cleaning.tallies import Tally
+from labelmend.messages import listed
 from labelmend.tables import Classes
 
 Summary = dict[str, Any]
 
 CONFUSIONS_KEPT, SOURCE_CONFUSIONS_KEPT = 2_000, 5
+ENOUGH_CHECKED = 30  # rows, before which the estimate is still shown as a floor
 Z_95 = 1.96
 SHOWN = 3
 
@@ -100,7 +102,7 @@ def _noise(tally: Tally, estimate: float) -> Summary:
         estimate = min(max(estimate, interval[0]), interval[1])
     return {
         "estimate": estimate,
-        "is_floor": not tally.count(checked),
+        "is_floor": interval is None and tally.count(checked) < ENOUGH_CHECKED,
         "interval": interval,
         "sampled_rows": size - skipped,
         "skipped_rows": skipped,
@@ -130,8 +132,8 @@ def remarks(summary: Summary) -> list[str]:
     blind = summary["features_predict_labels"] is False
     alone = len(summary["sources"]) == 1
     lines = [
-        unused and f"Not used: {_listed(unused, 10)}. Name a column with --feature to use it anyway.",
-        merged and f"Read as one class: {_listed(merged)}.",
+        unused and f"Not used: {listed(unused, 10)}. Name a column with --feature to use it anyway.",
+        merged and f"Read as one class: {listed(merged, SHOWN)}.",
         blind and "The features do not predict the labels" + (", so nothing was fixed." if alone else "."),
         summary["blank_rows"] and f"Rows with no text or features: {summary['blank_rows']:,}.",
         summary["misfit_rows"] and f"Rows that fit no class: {summary['misfit_rows']:,}.",
@@ -151,8 +153,8 @@ def in_words(summary: Summary) -> list[str]:
     sources = [f"{s['name']} ({s['accuracy']:.0%} right, on {s['coverage']:.0%} of rows)" for s in summary["sources"]]
     lines = {
         "Rows": f"{summary['rows']:,} in {len(summary['classes']):,} classes",
-        "Columns": "; ".join(f"{role}: {_listed(names, 8)}" for role, names in roles.items()),
-        "Sources": _listed(sources) if sources[1:] else "",
+        "Columns": "; ".join(f"{role}: {listed(names, 8)}" for role, names in roles.items()),
+        "Sources": listed(sources, SHOWN) if sources[1:] else "",
         "Wrong labels": noise_in_words(summary),
         "Result": ", ".join(
             f"{actions[a]:,} {verb}" for a, verb in verbs.items() if actions[a] or a in ("fix", "review")
@@ -160,7 +162,3 @@ def in_words(summary: Summary) -> list[str]:
         "Most confused": ", ".join(confusions),
     }
     return [f"{name + ':':15}{text}" for name, text in lines.items() if text] + remarks(summary)
-
-
-def _listed(items: list[str], most: int = SHOWN) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if items[most:] else "")

@@ -26,6 +26,7 @@ FOLDS = 7
 LINE = np.array([0, 1, 3])  # teacher `t` leaves out the folds `t + LINE`, modulo FOLDS
 
 TRUSTED_WEIGHT = 8.0  # in training, beside a noisy row's 1
+TEACHER_TREES = 20
 LEAST_SHARE = 0.03  # smaller probabilities are dropped from a soft label
 FIT_ROWS, TEACHER_ROWS, ROWS_A_BALLOT = 12_000, 30_000, 80  # more would add time and little else
 CHUNK_CELLS = 1 << 19  # rows times classes that are scored at once
@@ -125,7 +126,7 @@ def _fit(evidence: Evidence, labels: Labels) -> Fit:
 def _teach(teacher: int, sample: Sample, seed: int) -> Evidence:
     left_out = _left_out(sample.folds, teacher)
     targets = targets_of(sample.labels.tally, sample.labels, _first(~left_out, sample.labels, TEACHER_ROWS))
-    committee = Committee.fit(sample.matrices, targets, np.random.default_rng([seed, teacher]))
+    committee = Committee.fit(sample.matrices, targets, np.random.default_rng([seed, teacher]), trees=TEACHER_TREES)
     return sample.evidence(committee, np.flatnonzero(left_out))
 
 

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from labelmend.features.matrices import Matrices
 from labelmend.learners.discriminant import Discriminant
-from labelmend.learners.forest import MOST_LEAF_ROWS, Forest
+from labelmend.learners.forest import MOST_LEAF_ROWS, TREES, Forest
 from labelmend.learners.neighbours import Neighbours
 from labelmend.learners.network import Network
 from labelmend.learners.words import WordModel
@@ -30,6 +30,7 @@ class Committee:
         targets: sparse.csr_array,
         rng: np.random.Generator,
         *,
+        trees: int = TREES,
         most_leaf_rows: int = MOST_LEAF_ROWS,
     ) -> "Committee":
         def smooth(part: np.ndarray) -> list[Network | Discriminant]:
@@ -40,7 +41,7 @@ class Committee:
             [WordModel.fit(part, targets) for part in matrices.words],
             []
             if numbers is None
-            else [Forest.fit(numbers, targets, rng, most_leaf_rows=most_leaf_rows), *smooth(numbers)],
+            else [Forest.fit(numbers, targets, rng, trees=trees, most_leaf_rows=most_leaf_rows), *smooth(numbers)],
             [[Neighbours.fit(part, targets), *smooth(VECTOR_LENGTH * part)] for part in matrices.vectors],
         )
 

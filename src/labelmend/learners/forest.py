@@ -9,14 +9,15 @@ from labelmend.compiled import kernel
 from labelmend.learners.words import parts
 from labelmend.store import stored
 
-TREES = 48
+TREES = 40
 ROWS_A_TREE = 24_000
-ROWS_A_SPLIT = 2_000  # enough to choose a split; a larger node is judged on this many of its rows
+ROWS_A_SPLIT = 1_000  # enough to choose a split; a larger node is judged on this many of its rows
 SHARE_TRIED = 0.6  # of the columns, at each split
 MOST_LEAF_ROWS = 8  # a leaf must hold this many rows, or fewer where classes are small
 CLASS_ROWS_A_LEAF_ROW = 25
 FLOOR = 0.05  # of probability, shared among the classes before taking logarithms
 LEAF = -1
+COLUMN_STEP = 32  # the columns are padded to a multiple of this, as shorter loops are not vectorised
 
 
 @stored("forest")
@@ -42,7 +43,10 @@ class Forest:
         trees: int = TREES,
         most_leaf_rows: int = MOST_LEAF_ROWS,
     ) -> "Forest":
-        known, classes = np.flatnonzero(np.diff(targets.indptr)).astype(np.uint32), targets.shape[1]
+        used_rows = np.flatnonzero(np.diff(targets.indptr))
+        used_rows = used_rows[: trees * ROWS_A_TREE // 10]  # so that they stay in the processor's cache
+        numbers = np.pad(numbers[used_rows], [(0, 0), (0, -numbers.shape[1] % COLUMN_STEP)])
+        known, targets, classes = np.arange(len(used_rows), dtype=np.uint32), targets[used_rows], targets.shape[1]
         leaf_rows = int(np.clip(len(known) / classes / CLASS_ROWS_A_LEAF_ROW, 1, most_leaf_rows))
         size = min(len(known), ROWS_A_TREE)
         nodes = np.empty((trees * (2 * size // leaf_rows + 1), 2), np.int32)
@@ -89,7 +93,9 @@ def _best_split(
             low[column] = values[column] if values[column] < low[column] else low[column]
             high[column] = values[column] if values[column] > high[column] else high[column]
     for column in range(width):
-        cuts[column] = low[column] + np.random.random() * (high[column] - low[column])  # noqa: NPY002
+        cuts[column] = low[column]
+        if high[column] > low[column]:
+            cuts[column] += np.random.random() * (high[column] - low[column])  # noqa: NPY002
     for row in rows:
         values = numbers[row]
         for column in range(width):
@@ -180,7 +186,7 @@ def _vote(
     shares: np.ndarray,
     votes: np.ndarray,
 ) -> None:
-    block = 256  # rows that descend a level together, so that their memory reads overlap
+    block = 2_048  # rows that descend a level together, so that their memory reads overlap
     places = np.empty(block, np.int32)
     for first in range(0, len(numbers), block):
         count = min(block, len(numbers) - first)

@@ -23,12 +23,14 @@ CROWD = 8  # votes a row, from which voters' shared mistakes would pass for each
 # A model must gain this much log-likelihood over a simpler one, in all and for each row: for features to count as
 # predicting the labels, and for noise that the clearest rows do not show to count as real.
 LEAST_GAIN, LEAST_GAIN_A_ROW = 8.0, 0.002
+SCATTERED_GAIN = 2.0  # enough for noise among three classes or more, where it also lands far from any boundary
 
 # Faint features and right labels look much like sharp features and noise, and to mistake them spoils good labels. So
 # the clearest rows are doubted by more standard errors where the features gain little for each row, and by none only
 # where they also split the rows sharply.
 FAINT_GAIN, FAINT_CAUTION = 0.03, 1.5
 STRONG_GAIN, SHARP_FEATURES = 0.05, 0.88
+BINARY_GAIN = 32.0  # in all: with two classes and less than this, rows look level by chance
 CLEAR_OF_NEIGHBOURS = 0.82  # with less sure features, a class that lies between two others has no clear rows at all
 
 # Classes that merely overlap look like a pattern of noise. So unless the features are this sure on average,
@@ -66,7 +68,8 @@ class Fit:
         level = self.predictive and self._is_level(caution)
         objective: Objective = self._at_anchored_rate if level else self._likelihood
         patterned = maximise(objective, priors, self._anchored)
-        if alone and not level and not self._matters(self._likelihood(patterned)[0] - self._face_value(self._plain)[0]):
+        gain = self._likelihood(patterned)[0] - self._face_value(self._plain)[0]
+        if alone and not level and not self._matters(gain, LEAST_GAIN if self._binary else SCATTERED_GAIN):
             return self._model(centres(priors) | self._plain | self._confusion.flawless())
         crowd = self.labels.votes.nnz >= CROWD * len(self.labels) and not self._majority
         if not crowd and self._sureness(self._model(patterned)) >= SURE_FEATURES:
@@ -83,8 +86,12 @@ class Fit:
         fitted = self._model(maximise(self._likelihood, self._confusion.priors(), self._anchored | views))
         return replace(model, silence=fitted.silence, table=fitted.table)
 
-    def _matters(self, gain: float) -> bool:
-        return gain > max(LEAST_GAIN, LEAST_GAIN_A_ROW * self._rows)
+    @property
+    def _binary(self) -> bool:
+        return self.labels.sources.classes == 2
+
+    def _matters(self, gain: float, least: float = LEAST_GAIN) -> bool:
+        return gain > max(least, LEAST_GAIN_A_ROW * self._rows)
 
     def _sureness(self, model: NoiseModel) -> float:
         return float(self.evidence.best(model.prior(self.evidence))[1].mean())
@@ -93,7 +100,7 @@ class Fit:
         shares = self._shares / np.maximum(self._shares.sum(axis=0), 1e-9)
         level = partial(self._anchors.level, self.evidence.of(shares.T, self._anchors.guesses))
         gain, sureness = self._feature_gain / self._rows, self._sureness(self.bold())
-        if self.labels.sources.classes > 2 and sureness < CLEAR_OF_NEIGHBOURS:
+        if self._feature_gain < BINARY_GAIN if self._binary else sureness < CLEAR_OF_NEIGHBOURS:
             return False
         if gain < FAINT_GAIN:
             return level(FAINT_CAUTION)

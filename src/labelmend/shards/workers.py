@@ -75,7 +75,7 @@ def start_workers(jobs: int | None = None, scheduler: Any = None) -> Iterator[Wo
     count = jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
     pool = ThreadPoolExecutor(count)
     try:
-        yield Workers(count, lambda *task: pool.submit(copy_context().run, *task))  # so that a task may show progress
+        yield Workers(count, lambda call, *given: pool.submit(copy_context().run, call, *given))
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -2,6 +2,7 @@
 
 from labelmend.store.folders import (
     Location,
+    added_later,
     check_target,
     copy,
     locate,
@@ -10,6 +11,7 @@ from labelmend.store.folders import (
     open_folder,
     read_json,
     remove,
+    replacing_folder,
     scratch_folder,
     write_json,
 )
@@ -17,6 +19,7 @@ from labelmend.store.objects import load, save, stored
 
 __all__ = [
     "Location",
+    "added_later",
     "check_target",
     "copy",
     "load",
@@ -26,6 +29,7 @@ __all__ = [
     "open_folder",
     "read_json",
     "remove",
+    "replacing_folder",
     "save",
     "scratch_folder",
     "stored",

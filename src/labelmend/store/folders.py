@@ -71,7 +71,10 @@ def _move(source: Path, target: Path) -> None:
 
 def _hidden_twin(target: Path, state: str = "partial") -> Path:
     """A fresh name beside `target` that ends as it does, since writers choose a format by the ending."""
-    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        raise InputError(f"{target} would be inside a file, not a folder: choose another output") from None
     return target.with_name(f".{state}-{uuid.uuid4().hex[:8]}-{target.name}")
 
 
@@ -131,17 +134,15 @@ def new_file(target: Location, *, overwrite: bool = False) -> Iterator[Path]:
 
 
 @contextmanager
-def new_folder(target: Location, kind: str, *, overwrite: bool = False) -> Iterator[Path]:
-    """Yield a folder to fill, which becomes `target`, marked with its kind and format, if the block ends well."""
-    final = locate(target).absolute()
-    check_target(locate(target), kind, overwrite=overwrite)
+def replacing_folder(target: Path) -> Iterator[Path]:
+    """Yield a folder to fill, which takes the place of `target` if the block ends well."""
+    final = target.absolute()
     draft, old = _hidden_twin(final), _hidden_twin(final, "replaced")
     for abandoned in _siblings(final, "partial"):
         remove(abandoned)
     draft.mkdir()
     try:
         yield draft
-        write_json(draft / MANIFEST, {"kind": kind, "format": FORMAT_VERSION})
         if final.exists():
             _move(final, old)
         try:
@@ -153,6 +154,31 @@ def new_folder(target: Location, kind: str, *, overwrite: bool = False) -> Itera
         remove(old)
     finally:
         remove(draft)
+
+
+@contextmanager
+def new_folder(target: Location, kind: str, *, overwrite: bool = False) -> Iterator[Path]:
+    """Yield a folder to fill, which becomes `target`, marked with its kind and format, if the block ends well.
+
+    The manifest lists what was written, so that when the folder is replaced, whatever else it has come to hold stays.
+    """
+    final = locate(target)
+    check_target(final, kind, overwrite=overwrite)
+    with replacing_folder(final) as draft:
+        yield draft
+        written = sorted({path.name for path in draft.iterdir()} - {MANIFEST})
+        write_json(draft / MANIFEST, {"kind": kind, "format": FORMAT_VERSION, "files": written})
+        for path in added_later(final):
+            if path.name not in written:
+                copy(path, draft / path.name)
+
+
+def added_later(folder: Path) -> list[Path]:
+    """What a stored folder holds beyond what was written with it."""
+    if not (folder / MANIFEST).is_file():
+        return []
+    own = {MANIFEST, *read_json(folder / MANIFEST).get("files", [])}
+    return [path for path in folder.iterdir() if path.name not in own]
 
 
 def open_folder(place: Location, kind: str) -> Path:

@@ -3,14 +3,13 @@
 import gzip
 import os
 import re
-import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
 from labelmend.errors import InputError
-from labelmend.store import Location, locate, remove
+from labelmend.store import Location, locate, replacing_folder
 from labelmend.tables.delimited import Delimited
 from labelmend.tables.jsonfiles import JsonDocument, JsonLines, holds_lines
 from labelmend.tables.parquet import Parquet
@@ -111,12 +110,7 @@ def new_shards(folder: Path, names: Collection[tuple[str, ...]], *, overwrite: b
         raise InputError(f"{folder} exists and is not a copy of these shards: choose another output")
     if present and not overwrite:
         raise InputError(f"{folder} already exists: choose another output, or pass --overwrite")
-    draft = folder.with_name(f".partial-{uuid.uuid4().hex[:8]}-{folder.name}")
-    try:
+    with replacing_folder(folder) as draft:
         for name in names:
             draft.joinpath(*name).parent.mkdir(parents=True, exist_ok=True)
         yield draft
-        remove(folder)
-        draft.rename(folder)
-    finally:
-        remove(draft)

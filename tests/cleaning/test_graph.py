@@ -56,9 +56,8 @@ def test_the_words_of_names_place_rows_that_mention_no_entity(notes):
     assert found(cleaned(notes, graph=linked(names, [*notes["gold"], *notes["gold"], "nothing"]))) > 0.9
 
 
-@pytest.mark.xfail(reason="where every row is equally clear, more views make the fitted noise too low")
 def test_an_irrelevant_graph_does_little_harm(topics):
-    rows = topics().rename({"label": "noisy_label"})
+    rows = topics(2000).rename({"label": "noisy_label"})
     words = rows["text"].str.split(" ").explode().unique().sort()
     assert wrong(cleaned(rows, graph=linked(words, np.roll(words, 1)))) < wrong(cleaned(rows)) + 0.01
 

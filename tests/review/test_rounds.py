@@ -110,13 +110,13 @@ def test_answers_survive_a_rerun_in_another_order_and_can_still_be_changed(table
 
 
 def test_an_answer_given_while_the_folder_is_swapped_is_kept(table, run, review, monkeypatch):
-    def carry_then_answer(old, new, carry_over=runs.carry_over):
-        carry_over(old, new)
+    def carry_then_answer(old, new, share_log=runs.share_log):
+        share_log(old, new)
         labelmend.open_review(run).answer(truth(table, [7]))
         with pytest.raises(InputError, match="being applied already"):
             labelmend.open_review(run).apply()
 
-    monkeypatch.setattr(runs, "carry_over", carry_then_answer)
+    monkeypatch.setattr(runs, "share_log", carry_then_answer)
     review.apply()
     assert review.answers == truth(table, [7])
     assert "1 to apply" in repr(review)

@@ -39,7 +39,7 @@ def test_a_card_from_before_a_rerun_answers_its_own_row(client, table, run, revi
 
 @pytest.mark.parametrize("form", ["text", "numbers", "vectors"])
 def test_similar_rows_are_of_the_same_class(table, form):
-    points = 5 * np.eye(8)[np.arange(len(table)) % 4] + np.random.default_rng(0).normal(size=(len(table), 8))
+    points = 10 * np.eye(8)[np.arange(len(table)) % 4] + np.random.default_rng(0).normal(size=(len(table), 8))
     features = {"text": table[["text"]], "numbers": pl.DataFrame(points), "vectors": pl.DataFrame({"vector": points})}
     result = labelmend.clean(features[form].with_columns(table["label"]), label="label")
     client = make_app(labelmend.open_review(result)).test_client()

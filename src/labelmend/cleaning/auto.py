@@ -12,7 +12,7 @@ from labelmend.cleaning.probabilities import check_against_labels
 from labelmend.cleaning.verdicts import Judgement, verdicts
 from labelmend.errors import InputError
 from labelmend.evidence.crossfit import FOLDS, Outcome, Sample, cross_fit
-from labelmend.evidence.folds import Twins, fold_of, signatures
+from labelmend.evidence.folds import Twins, detailed, fold_of, signatures
 from labelmend.evidence.inputs import Inputs
 from labelmend.evidence.misfits import least_familiarity, misfits
 from labelmend.features.columns import is_blank
@@ -36,7 +36,7 @@ class Lens:
     """How rows are read and put in folds."""
 
     inputs: Inputs
-    twins: Twins | None  # None where the user's groups decide the folds
+    twins: Twins | None  # None where the user's groups decide the folds, or only exact copies share one
     seed: int
 
     def read(self, rows: Rows) -> tuple[Sample, np.ndarray]:
@@ -159,11 +159,13 @@ def study(buckets: Buckets, entities: "Entities | None") -> tuple[Lens, Sample]:
     if entities:
         entities.check_mentioned(inputs.texts(rows.features))
     marks = signatures(len(rows), found, matrices)
-    twins = Twins.fit(rows["key"], marks) if plan.options.group is None and plan.features else None
+    twins = Twins.fit(rows["key"], marks) if plan.options.group is None and detailed(plan.features) else None
     lens = Lens(inputs, twins, plan.options.seed)
     sample, leaders = lens.place(rows, matrices, marks)
-    _, alike, sizes = np.unique(leaders, return_inverse=True, return_counts=True)
-    sample = replace(sample, labels=replace(rows.labels, weights=(~rows["holdout"] / sizes[alike]).astype(np.float32)))
+    if any(column.role == "text" for column in plan.features):  # rows of a table that are alike are still two cases
+        _, alike, sizes = np.unique(leaders, return_inverse=True, return_counts=True)
+        weights = np.where(rows["trusted"] >= 0, rows.labels.weights, ~rows["holdout"] / sizes[alike])
+        sample = replace(sample, labels=replace(rows.labels, weights=weights.astype(np.float32)))
     if plan.options.group is not None and len(np.unique(sample.folds)) < 2:
         raise InputError(f"column '{plan.options.group}' has too few groups to learn across: name a finer one, or none")
     return lens, sample

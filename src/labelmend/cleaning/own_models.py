@@ -14,7 +14,7 @@ from labelmend.cleaning.plan import Plan
 from labelmend.cleaning.probabilities import store_probabilities
 from labelmend.cleaning.safeguards import TYPO_ROWS
 from labelmend.errors import InputError
-from labelmend.evidence.folds import Twins, fold_of, signatures
+from labelmend.evidence.folds import Twins, detailed, fold_of, signatures
 from labelmend.features.matrices import Featurizer, Matrices, occurrences
 from labelmend.shards import Workers, start_workers
 
@@ -50,7 +50,11 @@ def cross_validate(plan: Plan, extras: Extras, workers: Workers) -> np.ndarray:
     found = occurrences(rows.features, plan.columns)
     matrices = Featurizer.fit(rows.features, plan.columns, found).transform(rows.features, found)
     marks = signatures(len(rows), found, matrices)
-    groups = rows["group"] if plan.options.group else Twins.fit(rows["key"], marks).leaders(rows["key"], marks)
+    groups = (
+        rows["group"]
+        if plan.options.group or not detailed(plan.columns)
+        else Twins.fit(rows["key"], marks).leaders(rows["key"], marks)
+    )
     folds, labels = fold_of(groups, FOLDS, plan.options.seed), rows.hard_labels
     failures = []
     for inputs in _forms(plan, extras, rows, matrices):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelmend.compiled import kernel, prefetch
+from labelmend.features.columns import Column
 from labelmend.features.grams import Grams, mix
 from labelmend.features.matrices import Matrices
 from labelmend.store import stored
@@ -18,11 +19,18 @@ HASHES, BANDS = 32, 6
 BAND_HASHES = 5
 AGREEING = 27  # hashes, for two rows to be near-copies: a Jaccard similarity of about 0.85
 MAX_FOLLOWERS = 100  # a larger crowd is a pattern to learn, not a copy
+DETAILS, SIGNS_A_NUMBER = 8, 6  # columns, and how many of a vector's signs count as one
 STEPS_A_DEVIATION = 16  # numbers are the same if they fall in the same step
 
 _MULTIPLIERS = np.random.default_rng(0).integers(1, 2**32, HASHES, np.uint32) | np.uint32(1)
 _AHEAD = 4
 _NOTHING = np.iinfo(np.uint32).max
+
+
+def detailed(columns: Sequence[Column]) -> bool:
+    """Whether rows hold so much that two are unlikely to be near-copies by chance."""
+    details = sum(column.width / SIGNS_A_NUMBER if column.role == "vector" else 1 for column in columns)
+    return details >= DETAILS or any(column.role in ("text", "terms") for column in columns)
 
 
 def signatures(rows: int, found: Sequence[Grams], matrices: Matrices | None = None) -> np.ndarray:

@@ -65,6 +65,8 @@ class Fit:
         priors, alone = self._view_priors | self._confusion.priors(), len(self.labels.sources.names) == 1
         if alone and not self.predictive:
             return self._model(centres(priors) | self._confusion.flawless())
+        if not self.predictive:
+            del priors["weights"]
         level = self.predictive and self._is_level(caution)
         objective: Objective = self._at_anchored_rate if level else self._likelihood
         patterned = maximise(objective, priors, self._anchored)
@@ -75,7 +77,7 @@ class Fit:
         if not crowd and self._sureness(self._model(patterned)) >= SURE_FEATURES:
             return self._model(patterned)
         free = {name: prior for name, prior in priors.items() if name not in Confusion.PATTERN}
-        even = maximise(objective, free, centres(priors) | {name: patterned[name] for name in free})
+        even = maximise(objective, free, patterned | centres({name: priors[name] for name in Confusion.PATTERN}))
         gain = self._likelihood(patterned)[0] - self._likelihood(even)[0]
         earned = gain >= GAIN_A_WRONG_LABEL * (self._wrong_votes(patterned) - self._wrong_votes(even))
         return self._model(patterned if earned and not crowd else even)
@@ -178,7 +180,7 @@ class Fit:
         """The confusions among each class's clearest rows, with the features' guess taken for the truth."""
         clear, priors = self._anchors.rows, self._confusion.priors()
         if not self.predictive:
-            return self._plain | centres(priors)
+            return centres(self._view_priors | priors)
         certain = Evidence(self._anchors.guesses[clear, None], self.evidence.views[clear, :1].copy())
         likelihood = partial(self._likelihood, rows=Fit(certain, self.labels[clear]))
         # Start with the cells let loose: from zero, their prior would hold even a plain pattern down.

@@ -65,7 +65,7 @@ def sizes(arguments: Namespace) -> None:
 def dask(arguments: Namespace) -> None:
     from distributed import Client, LocalCluster
 
-    table, results = many_questions(arguments.data, int(1_000_000 * arguments.scale)), []
+    table, results = many_questions(arguments.data, int(4_000_000 * arguments.scale)), []
     with tempfile.TemporaryDirectory() as temporary:
         shards = Path(temporary, "shards")
         shards.mkdir()

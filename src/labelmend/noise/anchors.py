@@ -7,7 +7,10 @@ import numpy as np
 
 CLEAR_SHARE = 0.3  # of each class's rows; up to twice that, where it would otherwise be fewer than CLEAR_ROWS
 CLEAR_ROWS = 40
-LEVEL = 0.8  # how nearly the second quarter of the rows must match the first, for the noise to count as level
+
+# For noise to count as level, the second quarter of the rows must keep this much of the first's lead over chance, and
+# the first must have this much of the second's disagreement.
+LEAD_KEPT, DISAGREEMENT_KEPT = 0.7, 0.8
 
 
 @dataclass(frozen=True)
@@ -40,5 +43,5 @@ class Anchors:
         if not len(second):
             return False
         error, blind = np.sqrt(first.var() / len(first) + second.var() / len(second)), 1 / self.classes
-        as_telling = second.mean() - caution * error - blind >= LEVEL * (first.mean() - blind)
-        return bool(as_telling and 1 - first.mean() + error >= LEVEL * (1 - second.mean()))
+        as_telling = second.mean() - caution * error - blind >= LEAD_KEPT * (first.mean() - blind)
+        return bool(as_telling and 1 - first.mean() + error >= DISAGREEMENT_KEPT * (1 - second.mean()))

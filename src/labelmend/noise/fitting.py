@@ -106,6 +106,7 @@ class Fit:
             return False
         if gain < FAINT_GAIN:
             return level(FAINT_CAUTION)
+        caution *= FAINT_CAUTION if self._binary else 1
         return level(caution) or (gain >= STRONG_GAIN and sureness >= SHARP_FEATURES and level(0))
 
     # The views

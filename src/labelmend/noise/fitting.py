@@ -30,7 +30,7 @@ SCATTERED_GAIN = 2.0  # enough for noise among three classes or more, where it a
 # where they also split the rows sharply.
 FAINT_GAIN, FAINT_CAUTION = 0.03, 1.5
 STRONG_GAIN, SHARP_FEATURES = 0.05, 0.88
-BINARY_GAIN = 32.0  # in all: with two classes and less than this, rows look level by chance
+BINARY_GAIN, BLUNT_BINARY_GAIN = 32.0, 120.0  # in all: with two classes and less, rows may look level by chance
 CLEAR_OF_NEIGHBOURS = 0.82  # with less sure features, a class that lies between two others has no clear rows at all
 
 # Classes that merely overlap look like a pattern of noise. So unless the features are this sure on average,
@@ -102,7 +102,9 @@ class Fit:
         shares = self._shares / np.maximum(self._shares.sum(axis=0), 1e-9)
         level = partial(self._anchors.level, self.evidence.of(shares.T, self._anchors.guesses))
         gain, sureness = self._feature_gain / self._rows, self._sureness(self.bold())
-        if self._feature_gain < BINARY_GAIN if self._binary else sureness < CLEAR_OF_NEIGHBOURS:
+        if self._binary and self._feature_gain < (BINARY_GAIN if sureness >= SHARP_FEATURES else BLUNT_BINARY_GAIN):
+            return False
+        if not self._binary and sureness < CLEAR_OF_NEIGHBOURS:
             return False
         if gain < FAINT_GAIN:
             return level(FAINT_CAUTION)

@@ -150,3 +150,9 @@ def test_degenerate_features_never_crash(cells, method):
     result = labelmend.clean(data, label="label", feature="x", method=method)
     assert result.table["error_probability"].is_between(0, 1).all()
     assert method == "polish" or result.summary["actions"]["fix"] == 0
+
+
+def test_composed_and_decomposed_accents_are_the_same_text(topics):
+    data = topics(200).with_columns(pl.col("text").str.replace_all("e", "é"))
+    decomposed = data.with_columns(pl.col("text").str.normalize("NFD"))
+    assert clean(decomposed).table["error_probability"].equals(clean(data).table["error_probability"])

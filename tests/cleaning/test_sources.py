@@ -150,3 +150,15 @@ def test_votes_need_ids_that_tell_rows_apart(ids, message):
     votes = pl.DataFrame({"id": range(20), "source": ["a", "b"] * 10, "label": ["x", "x", "y", "y"] * 5})
     with pytest.raises(labelmend.InputError, match=message):
         labelmend.clean(pl.DataFrame({"id": ids}), id="id", votes=votes)
+
+
+def test_rows_where_no_rule_fired_are_not_given_to_the_rare_class(topics):
+    data = topics(3000, classes=2, noise=0).filter((pl.col("gold") == "billing") | (ROW % 12 == 1)).with_row_index("id")
+    fires = np.random.default_rng(0).random((10, len(data))) < np.repeat([0.08, 0.25], 5)[:, None]
+    names = ["billing"] * 5 + ["shipping"] * 5
+    votes = [
+        data.filter(fires[at] & (data["gold"] == name).to_numpy()).select("id", source=at, label="gold")
+        for at, name in enumerate(names)
+    ]
+    table = labelmend.clean(data.drop("label"), id="id", votes=pl.concat(votes), text="text").table
+    assert (table["suggested_label"] != table["gold"]).mean() < 0.02

@@ -16,6 +16,7 @@ from labelmend.tables import as_numbers, as_text, as_vectors
 Role = Literal["text", "number", "category", "vector", "terms"]  # terms: the columns of a sparse matrix, as text
 
 MAX_CHARACTERS = 20_000  # of a text that are read: some 3,000 words, past which a label is no clearer
+_COMBINING = r"[\u0300-\u036f\u1161-\u11c2\u3099\u309a]"
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -41,6 +42,8 @@ def _prepare(cells: pl.Series, column: Column, decimal: str) -> pl.Series:
             raise InputError(f"column '{column.name}' should hold vectors of {column.width} numbers in every row")
         return pl.Series(vectors)
     text = as_text(cells).str.slice(0, MAX_CHARACTERS).str.strip_chars()
+    if text.str.contains(_COMBINING).any():  # accents as macOS may save them; the check is far cheaper than the cure
+        text = text.str.normalize("NFC")
     return (fold(text) if column.role == "category" else text).replace("", None)
 
 

@@ -228,16 +228,18 @@ class Fit:
 
     @cached_property
     def _majority(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """What the rules' counts would be if the plurality were right, weighted to outweigh the likelihood.
+        """What the rules' counts would be if the plurality were right, or the features where no rule fired.
 
         Rules fire together for reasons other than the class. Left free, the fit gives the classes over to
-        explaining that.
+        explaining that, so these counts are weighted to outweigh the likelihood.
         """
         sources, labels = self.labels.sources, self.labels
         if not sources.one_sided.any():
             return None
         says = scale_rows(one_hot(sources.label, sources.classes), self._confusion.independence[sources.source])
-        chances = softmax(VOTE_LOG_ODDS * self.evidence.among(labels.votes @ says))[0]
+        by_votes = VOTE_LOG_ODDS * self.evidence.among(labels.votes @ says)
+        by_features = self._views_only(self._plain).feature_scores(self.evidence)
+        chances = softmax(np.where(np.diff(labels.votes.indptr) > 0, by_votes, by_features))[0]
         class_rows, counts = vote_slopes(self.evidence, labels.votes, chances * labels.weights, sources.classes)
         return MAJORITY_WEIGHT * class_rows, MAJORITY_WEIGHT * counts * sources.one_sided[sources.source, None]
 

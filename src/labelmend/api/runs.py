@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 
 def make_run(table: Table, options: Options, extras: Extras, target: Path, workers: Workers, *, overwrite: bool) -> Run:
     """Clean `table` into the folder `target`. The answers of an earlier run there are used, and kept."""
-    store.check_target(target, KIND, overwrite=overwrite)
     if (options.alpha, options.depth) != (None, None) and (options.method != "polish" or extras.graph is None):
         raise InputError("--alpha and --depth weigh a graph for polishing: add --method polish and --graph")
     graph, answers = load_graph(extras.graph), read_answers(target)

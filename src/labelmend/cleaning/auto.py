@@ -27,6 +27,7 @@ from labelmend.tables import Classes
 if TYPE_CHECKING:
     from labelmend.evidence.entities import Entities
 
+BLANK_DOUBT = 0.01  # the most error probability of a row with nothing to judge it by
 TRUSTED_COPY = 12.0  # log-odds that an identical row has the label that a person gave this one
 
 
@@ -43,10 +44,10 @@ class Lens:
         """The rows as learners see them, and the key of each one's leader."""
         found = occurrences(rows.features, self.inputs.featurizer.columns)
         matrices = self.inputs.transform(rows.features, found)
-        return self.place(rows, matrices, signatures(len(rows), found, matrices))
+        return self.place(rows, matrices, signatures(len(rows), found, matrices) if self.twins else None)
 
-    def place(self, rows: Rows, matrices: Matrices, marks: np.ndarray) -> tuple[Sample, np.ndarray]:
-        leaders = self.twins.leaders(rows["key"], marks) if self.twins else rows["key"]
+    def place(self, rows: Rows, matrices: Matrices, marks: np.ndarray | None) -> tuple[Sample, np.ndarray]:
+        leaders = self.twins.leaders(rows["key"], marks) if self.twins and marks is not None else rows["key"]
         folds = fold_of(leaders if self.twins else rows["group"], FOLDS, self.seed)
         return Sample(matrices, rows.labels, folds, rows.probabilities), leaders
 
@@ -97,7 +98,7 @@ class Auto:
             given=given,
             suggested=suggested,
             confidence=confidence,
-            error_probability=np.where(blank, np.minimum(wrong, 0.01), wrong),
+            error_probability=np.where(blank, np.minimum(wrong, BLANK_DOUBT), wrong),
             leaders=leaders,
             folds=sample.folds,
             holds=holds,
@@ -158,8 +159,10 @@ def study(buckets: Buckets, entities: "Entities | None") -> tuple[Lens, Sample]:
     matrices = inputs.transform(rows.features, found)
     if entities:
         entities.check_mentioned(inputs.texts(rows.features))
-    marks = signatures(len(rows), found, matrices)
-    twins = Twins.fit(rows["key"], marks) if plan.options.group is None and detailed(plan.features) else None
+    marks, twins = None, None
+    if plan.options.group is None and detailed(plan.features):
+        marks = signatures(len(rows), found, matrices)
+        twins = Twins.fit(rows["key"], marks)
     lens = Lens(inputs, twins, plan.options.seed)
     sample, leaders = lens.place(rows, matrices, marks)
     if any(column.role == "text" for column in plan.features):  # rows of a table that are alike are still two cases

@@ -1,6 +1,6 @@
 import shutil
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import polars as pl
 import pytest
@@ -22,21 +22,34 @@ def browser():
 
 
 @contextmanager
-def opened(browser, review):
-    """A tab on a server of its own, which must raise no error and ask nothing of any other server."""
+def served(review):
     server = make_server("127.0.0.1", 0, make_app(review), threaded=True)
-    threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-    page, address, faults = browser.new_page(), f"http://127.0.0.1:{server.port}/", []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
+    thread = threading.Thread(target=server.serve_forever, args=[0.02], daemon=True)
+    thread.start()
     try:
+        yield f"http://127.0.0.1:{server.port}/"
+    finally:
+        server.shutdown()
+        thread.join()  # only then is the port closed
+
+
+@contextmanager
+def tab(browser, address):
+    """A page that must raise no error and ask nothing of any other server."""
+    with browser.new_page() as page:
+        faults = []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
         page.goto(address)
         press(page)
         yield page
-    finally:
-        page.close()
-        server.shutdown()
     assert not faults
+
+
+@contextmanager
+def opened(browser, review):
+    with served(review) as address, tab(browser, address) as page:
+        yield page
 
 
 def press(page, *keys):
@@ -79,17 +92,23 @@ def test_one_key_for_each_action(browser, table, run, review):
     assert labelmend.open_run(run).table["clean_label"][row] == "junk"
 
 
-def test_two_servers_share_the_answers_and_a_failure_keeps_the_row(browser, run, review):
+def test_two_servers_share_the_answers(browser, run, review):
     with opened(browser, review) as one, opened(browser, labelmend.open_review(run)) as other:
         press(other, "s")
         press(one, "k")
         press(other, "k")
         assert other.inner_text("#count") == "2 of 200 checked"
-        row = shown_row(other)
-        other.route("**/api/answer", lambda route: route.abort())
-        press(other, "k")
-        expect(other.locator("#error")).to_contain_text("not running")
-        assert (shown_row(other), len(review.answers)) == (row, 2)
+
+
+def test_a_stopped_server_is_named_and_the_row_stays(browser, review):
+    # The server really stops: a request that the browser is told to block now and then gets through.
+    with ExitStack() as server, tab(browser, server.enter_context(served(review))) as page:
+        press(page, "k")
+        row = shown_row(page)
+        server.close()
+        press(page, "k")
+        assert "not running" in page.inner_text("#error")
+        assert (shown_row(page), len(review.answers)) == (row, 1)
 
 
 def test_the_users_text_stays_text(browser, table):

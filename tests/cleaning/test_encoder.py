@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import polars as pl
 import pytest
@@ -30,6 +33,16 @@ def test_a_rerun_does_not_encode_again(monkeypatch):
     monkeypatch.setattr(encoders._load(ONNX), "encode", lambda *_: pytest.fail("encoded again"))
     assert labelmend.clean(tickets, label="team", encoder=ONNX).table.equals(first.table)
     assert 8 <= first.summary["actions"]["fix"] <= 22
+
+
+def test_a_saved_model_encodes_new_texts_in_a_new_process(tmp_path):
+    download(ONNX)
+    tickets = pl.read_csv("examples/tickets.csv").head(150)
+    labelmend.train(tickets, label="team", text="text", encoder=ONNX, output=tmp_path / "model")
+    (tmp_path / "new.csv").write_text("text\nI forgot my password\nThe courier never brought my parcel\n")
+    command = [sys.executable, "-m", "labelmend", "predict", "model", "new.csv", "-o", "out.csv"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    assert pl.read_csv(tmp_path / "out.csv")["predicted_label"].to_list() == ["login", "shipping"]
 
 
 def test_a_folder_without_a_model_is_named(tmp_path, topics):

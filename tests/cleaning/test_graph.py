@@ -84,6 +84,10 @@ def test_alpha_makes_entities_outweigh_other_words_in_polishing():
     graph = linked(ORGANS, ["artery", "airway", "rash"])
     plain, weighted = (wrong(cleaned(rows, method="polish", graph=graph, alpha=alpha)) for alpha in (0, 20))
     assert weighted < plain / 2
+    model = labelmend.train(rows, label="noisy_label", text="text", method="polish", graph=graph, alpha=20)
+    fixed = cleaned(rows, method="polish", graph=graph, alpha=20)["action"] == "fix"
+    assert model.summary["noise"] == pytest.approx(fixed.mean())
+    assert (labelmend.predict(model, rows)["predicted_label"] == rows["gold"]).mean() > 0.95
 
 
 @pytest.mark.parametrize("method", ["auto", "polish"])

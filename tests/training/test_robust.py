@@ -7,6 +7,9 @@ import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
 import labelmend
 from labelmend import InputError
@@ -109,6 +112,68 @@ def test_learns_from_votes(topics):
     assert accuracy(labelmend.train(rows.select("id", "text"), votes=votes, id="id"), topics(seed=5)) > 0.95
 
 
+@pytest.fixture(scope="module")
+def hinted():
+    """Where `x` is over 1.5, most labels are wrong. Only `p_a` and `p_b`, from a better model, show it."""
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-2, 2, 600)
+    gold = x > 0
+    given = gold ^ (rng.random(600) < np.where(x > 1.5, 0.7, 0.05))
+    chance = np.where(gold, 0.95, 0.05)
+    names = {"label": np.where(given, "b", "a"), "gold": np.where(gold, "b", "a")}
+    return pl.DataFrame({"x": x, **names, "p_a": 1 - chance, "p_b": chance})
+
+
+def test_a_users_probabilities_teach_a_model_that_does_not_need_them(hinted, cli, tmp_path):
+    hinted.write_parquet(tmp_path / "in.parquet")
+    own = "--probability", "p_a", "--probability", "p_b", "--no-builtin"
+    cli("train", tmp_path / "in.parquet", "--label", "label", "--ignore", "gold", *own, "-o", tmp_path / "model")
+    bare, far = hinted.drop("p_a", "p_b"), hinted.select("x", "gold").filter(pl.col("x") > 1.6)
+    assert labelmend.load_model(tmp_path / "model").columns == ["x"]
+    assert accuracy(tmp_path / "model", far) == 1
+    assert accuracy(labelmend.train(bare, label="label", feature="x"), far) < 0.5
+    array = hinted.select("p_b", "p_a").to_numpy()
+    same = labelmend.train(bare, label="label", feature="x", probabilities=array, classes=["b", "a"], builtin=False)
+    assert_frame_equal(*(labelmend.predict(model, bare) for model in (same, tmp_path / "model")))
+
+
+def test_an_estimator_is_evidence_and_is_not_saved(topics, tmp_path):
+    unpicklable = make_pipeline(CountVectorizer(analyzer=lambda text: text.split()), MultinomialNB())
+    labelmend.train(topics(noise=0.3), label="label", text="text", estimator=unpicklable, output=tmp_path / "model")
+    checked = labelmend.predict(tmp_path / "model", topics(seed=1), label="label")
+    assert (checked["predicted_label"] == checked["gold"]).mean() > 0.97
+    assert (checked["clean_label"] == checked["gold"]).mean() > 0.97
+
+
+def test_good_probabilities_do_not_hide_useless_features(hinted):
+    rows = hinted.with_columns(pl.col("x").shuffle(0))
+    assert "do not predict" in repr(labelmend.train(rows, label="label", feature="x", probabilities=["p_a", "p_b"]))
+
+
+def test_learns_from_polished_labels(topics):
+    options = {"label": "label", "text": "text", "method": "polish"}
+    model, polished = labelmend.train(topics(), **options), labelmend.clean(topics(), **options).table
+    assert model.summary["method"] == "polish"
+    assert model.summary["noise"] == pytest.approx((polished["action"] == "fix").mean())
+    assert model.summary["features_predict_labels"]
+    assert labelmend.predict(model, topics(seed=1))["confidence"].mean() > 0.9  # the given labels would support 0.8
+    assert accuracy(model, topics(seed=1)) > 0.97
+
+
+def test_a_label_is_overruled_only_when_sure_enough(model, topics):
+    wary, never = (labelmend.train(topics(noise=0.4), label="label", text="text", min_confidence=p) for p in (0.99, 1))
+    assert model.summary["noise"] > wary.summary["noise"] > never.summary["noise"] == 0
+    assert labelmend.predict(never, topics(seed=1))["confidence"].mean() == pytest.approx(0.6, abs=0.07)
+
+
+def test_random_trusted_rows_give_the_interval_that_cleaning_gives(topics):
+    rows = topics().with_columns(checked=pl.when(pl.int_range(pl.len()) < 100).then("gold"))
+    options = {"label": "label", "text": "text", "trusted": "checked", "trusted_random": True}
+    model, (low, high) = labelmend.train(rows, **options), labelmend.clean(rows, **options).summary["noise"]["interval"]
+    assert model.summary["noise_interval"] == [low, high]
+    assert f"by 100 random rows: {low:.1%} to {high:.1%}" in repr(model)
+
+
 def test_checks_a_new_batch(model, topics):
     batch = topics(noise=0.15, seed=2).with_columns(label=pl.col("label").cast(pl.String))
     batch[0, "label"], batch[1, "label"] = "refunds", None
@@ -159,6 +224,10 @@ def test_predicts_a_folder_shard_for_shard(model, topics, cli, tmp_path):
     [
         (["--method", "nltl"], "name noisy tables with --source"),
         (["--source", "rows.csv", "--trusted", "gold"], "--trusted cannot be used with --source"),
+        (["--source", "rows.csv", "--min-confidence", "0.9"], "--min-confidence cannot be used with --source"),
+        (["--source", "rows.csv", "--probability", "gold"], "--probabilities cannot be used with --source"),
+        (["--alpha", "0.1"], "add --method polish and --graph"),
+        (["--no-builtin"], "uses your probabilities alone"),
         (["-o", "."], "is not a labelmend model"),
     ],
 )

@@ -9,8 +9,9 @@ import polars as pl
 from scipy import sparse
 
 from labelmend.cleaning.ballots import as_lists
+from labelmend.cleaning.probabilities import probability_columns
 from labelmend.errors import InputError
-from labelmend.tables import as_text
+from labelmend.tables import Table, as_text
 
 WIDEST_TABLE = 200  # a wider dense array is taken for embeddings, and a wider sparse one for counts of terms
 
@@ -75,7 +76,11 @@ def class_names(probabilities: np.ndarray, classes: Sequence[Any] | None, labels
     return names
 
 
-def named_probabilities(probabilities: Any, classes: Sequence[Any] | None, labels: pl.Series) -> pl.DataFrame:
+def by_class(probabilities: Any, classes: Sequence[Any] | None, table: Table, label: list[str]) -> Any:
+    """An array of probabilities as a table with a column for each class. Their other forms name the classes already."""
+    if probabilities is None or not is_array(probabilities) or probability_columns(table, probabilities):
+        return probabilities
+    labels = next((cells for name in label for cells in table.read([table.column(name)])), pl.Series())
     array = np.asarray(probabilities, np.float32)
     return pl.DataFrame(array, class_names(array, classes, labels), orient="row")
 

@@ -7,15 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from labelmend import store
-from labelmend.api.arrays import is_array, named_probabilities, with_labels
+from labelmend.api.arrays import by_class, is_array, with_labels
 from labelmend.api.outputs import check_output
 from labelmend.api.runs import decide_again, make_run
 from labelmend.cleaning.ledger import share_log
 from labelmend.cleaning.options import MIN_CONFIDENCE, Extras, Options, as_list
-from labelmend.cleaning.probabilities import probability_columns
 from labelmend.cleaning.run import KIND, REPORT_FILE, Run
 from labelmend.cleaning.summary import in_words
 from labelmend.shards import start_workers
@@ -197,10 +194,7 @@ def clean(
         seed=seed,
     )
     table = open_table(data, expect=options.columns, reading=extras.reading)
-    if probabilities is not None and is_array(probabilities) and not probability_columns(table, probabilities):
-        labels = (cells for name in options.label for cells in table.read([table.column(name)]))
-        probabilities = named_probabilities(probabilities, classes, next(labels, pl.Series()))
-    extras = replace(extras, probabilities=probabilities)
+    extras = replace(extras, probabilities=by_class(probabilities, classes, table, options.label))
     temporary = None if output is not None else tempfile.TemporaryDirectory(prefix="labelmend-")
     target = Path(temporary.name, "run") if temporary else store.locate(output or ".").absolute()
     check_output(target, KIND, table, votes, graph, probabilities, overwrite=overwrite)

@@ -30,8 +30,6 @@ if TYPE_CHECKING:
 
 def make_run(table: Table, options: Options, extras: Extras, target: Path, workers: Workers, *, overwrite: bool) -> Run:
     """Clean `table` into the folder `target`. The answers of an earlier run there are used, and kept."""
-    if (options.alpha, options.depth) != (None, None) and (options.method != "polish" or extras.graph is None):
-        raise InputError("--alpha and --depth weigh a graph for polishing: add --method polish and --graph")
     graph, answers = load_graph(extras.graph), read_answers(target)
     placed = place_answers(answers, table, workers)
     with dealt(table, options, replace(extras, graph=graph), target, workers, answers_frame(placed)) as buckets:
@@ -55,6 +53,8 @@ def dealt(
     table: Table, options: Options, extras: Extras, target: Path, workers: Workers, answers: pl.DataFrame = NO_ANSWERS
 ) -> Iterator[Buckets]:
     """Survey the table and deal it into buckets, which last as long as the block, in a folder beside `target`."""
+    if (options.alpha, options.depth) != (None, None) and (options.method != "polish" or extras.graph is None):
+        raise InputError("--alpha and --depth weigh a graph for polishing: add --method polish and --graph")
     job = _job(table, options, extras, answers)
     # The workers already fill the cores, and sums must not depend on how a library splits them among threads.
     with store.scratch_folder(target, job) as scratch, threadpool_limits(1):

@@ -10,8 +10,9 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from labelmend import store
+from labelmend.api.arrays import by_class
 from labelmend.api.outputs import check_output
-from labelmend.cleaning.options import MIN_CONFIDENCE, Extras, Options, as_list, check_confidence
+from labelmend.cleaning.options import METHODS, MIN_CONFIDENCE, Extras, Options, as_list, check_confidence
 from labelmend.errors import InputError
 from labelmend.shards import Workers, start_workers
 from labelmend.store import Location
@@ -64,11 +65,19 @@ def train(
     id: str | None = None,
     group: str | None = None,
     trusted: str | None = None,
+    trusted_random: bool = False,
     holdout: str | None = None,
     graph: Any = None,
     encoder: str | None = None,
+    estimator: Any = None,
+    probabilities: Any = None,
+    classes: Sequence[Any] | None = None,
+    builtin: bool = True,
     pivot: Names = None,
     method: str = "auto",
+    min_confidence: float = 0.0,
+    alpha: float | None = None,
+    depth: int | None = None,
     seed: int = 0,
     reading: Reading | None = None,
     output: Location | None = None,
@@ -83,15 +92,22 @@ def train(
     data
         A pandas, polars or Arrow table, or a file, folder or glob. Without `source`, its labels may be wrong. With
         it, this is the small table whose labels are right.
-    label, votes, text, feature, ignore, id, group, trusted, holdout, graph, encoder, seed, reading, jobs, scheduler
+    label, votes, text, feature, ignore, id, group, trusted, trusted_random, holdout, graph, encoder
         As for `labelmend.clean`.
+    estimator, probabilities, classes, builtin
+        As for `labelmend.clean`. They help to tell which labels are wrong; the model neither holds nor needs them.
     source
         Large tables with noisy labels and perhaps coarser features: one, a list, or a dictionary by name. `id`
         links their rows to those of `data`.
     pivot
         With `source`, the columns that mean the same in every table. By default, they are found.
-    method
-        With `source`, "auto", "nltl" for the algorithm of Lin et al., or one of its baselines.
+    method, alpha, depth
+        "auto", or "polish" to learn from polished labels, as for `labelmend.clean`. With `source`, "auto", "nltl"
+        for the algorithm of Lin et al., or one of its baselines.
+    min_confidence
+        A row is learned with its given label unless some class is this probable. At 1, no label is overruled.
+    seed, reading, jobs, scheduler
+        As for `labelmend.clean`.
     output, overwrite
         A folder to write the model to at once. With Dask, it must be on storage that the workers share.
 
@@ -112,29 +128,35 @@ def train(
         id=id,
         group=group,
         trusted=trusted,
+        trusted_random=trusted_random,
         holdout=holdout,
         encoder=encoder,
+        builtin=builtin,
+        min_confidence=min_confidence,
+        alpha=alpha,
+        depth=depth,
         seed=seed,
     )
-    extras = Extras(votes=votes, graph=graph, reading=reading or Reading())
+    extras = Extras(votes=votes, graph=graph, estimator=estimator, reading=reading or Reading())
     table = open_table(data, expect=options.columns, reading=extras.reading)
+    extras = replace(extras, probabilities=by_class(probabilities, classes, table, options.label))
     noisy = {}
     if source is not None:
         from labelmend.training.transfer.reading import open_sources
 
         noisy = open_sources(source, options.label, extras.reading)
-    check_output(output, KIND, table, *noisy.values(), votes, graph, encoder, overwrite=overwrite)
+    check_output(output, KIND, table, *noisy.values(), votes, graph, encoder, probabilities, overwrite=overwrite)
     with tempfile.TemporaryDirectory(prefix="labelmend-") as temporary:
         target = Path(temporary, "model") if output is None else store.locate(output).absolute()
         if noisy:
             _refuse_with_sources(options, extras, scheduler)
             trained = _transfer(table, noisy, options, as_list(pivot) or None, method, jobs)
-        elif method != "auto" or pivot:
+        elif method not in METHODS or pivot:
             given = "--pivot" if pivot else f"--method {method}"
             raise InputError(f"{given} cannot train on one table: leave it out, or name noisy tables with --source")
         else:
             with start_workers(jobs, scheduler) as workers:
-                trained = _robust(table, options, extras, target, workers)
+                trained = _robust(table, replace(options, method=method), extras, target, workers)
     if output is not None:
         trained.save(output, overwrite=overwrite)
     return Model(trained)
@@ -150,7 +172,8 @@ def _robust(table: Table, options: Options, extras: Extras, target: Path, worker
         plan = buckets.plan
         if not plan.columns:
             raise InputError(f"{table.name} has no column to predict from: name one with --text or --feature")
-        model = workers.call(fit_robust, buckets, pipeline.learn(buckets, graph, workers))
+        method = pipeline.learn(buckets, graph, workers)
+        model = workers.call(fit_robust, buckets.with_features(workers), method)
     if plan.options.label:
         dtype = table.schema[plan.options.label[0]]
     else:
@@ -160,8 +183,10 @@ def _robust(table: Table, options: Options, extras: Extras, target: Path, worker
 
 
 def _refuse_with_sources(options: Options, extras: Extras, scheduler: Any) -> None:
-    given = {name: getattr(options, name) for name in ("group", "trusted", "holdout", "encoder")}
-    for name, value in (given | {"votes": extras.votes, "graph": extras.graph, "scheduler": scheduler}).items():
+    given = {name: getattr(options, name) for name in ("group", "trusted", "holdout", "encoder", "alpha", "depth")}
+    given |= {name: getattr(extras, name) for name in ("votes", "graph", "probabilities", "estimator")}
+    given |= {"no-builtin": not options.builtin or None, "min-confidence": options.min_confidence or None}
+    for name, value in (given | {"scheduler": scheduler}).items():
         if value is not None:
             raise InputError(f"--{name} cannot be used with --source: leave one of them out")
     if len(options.label) != 1:

@@ -6,7 +6,7 @@ workers can change a result.
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
@@ -94,6 +94,14 @@ class Buckets:
         waiting = [shard for shard in range(len(plan.table.shards)) if not buckets._exchange.sent(shard)]
         list(workers.map(_deal_shard, waiting, buckets, title="Preparing"))
         return buckets
+
+    def with_features(self, workers: Workers) -> "Buckets":
+        """These buckets, or new ones if they were dealt without the features, as for a user's probabilities alone."""
+        plan = self.plan
+        if plan.options.builtin:
+            return self
+        options = replace(plan.options, builtin=True)
+        return self.deal(replace(plan, options=options, scratch=plan.scratch / "features"), workers)
 
     @property
     def _exchange(self) -> Exchange:

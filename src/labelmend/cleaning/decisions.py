@@ -1,7 +1,9 @@
 """From verdicts and a threshold to the five columns."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
+import numpy as np
 import polars as pl
 
 from labelmend.cleaning.options import COLUMNS
@@ -15,11 +17,18 @@ DECIMALS = 9
 
 DECIDING = ["given", "suggested", "confidence", "error_probability", "trusted", "doubtful", "contested", "hold"]
 
+Confidence = TypeVar("Confidence", pl.Expr, np.ndarray)
+
+
+def is_sure(confidence: Confidence, min_confidence: float) -> Confidence:
+    """Whether a suggestion is probable enough to overrule a label. At 1, none is."""
+    return (confidence >= min_confidence) & (min_confidence < 1)
+
 
 def decide(verdicts: pl.DataFrame, min_confidence: float) -> pl.DataFrame:
     """Add `action`, and `clean`, the number of the class to use."""
     given, suggested, confidence, hold = map(pl.col, ("given", "suggested", "confidence", "hold"))
-    allowed = hold.is_null() & (confidence >= min_confidence) & pl.lit(min_confidence < 1)
+    allowed = hold.is_null() & is_sure(confidence, min_confidence)
     action = (
         pl.when("trusted")
         .then(pl.lit("trusted"))

@@ -96,9 +96,7 @@ def _noise(tally: Tally, estimate: float) -> Summary:
     checked = pl.col("action") == "trusted"
     size, skipped = tally.count(sampled), tally.count(sampled, ~checked)
     wrong = tally.count(sampled, checked, pl.col("given") != pl.col("suggested"))
-    interval = None
-    if size > skipped:  # a row that was drawn but skipped may be right or wrong
-        interval = [_wilson(wrong, size, -Z_95), _wilson(wrong + skipped, size, Z_95)]
+    if interval := noise_interval(wrong, size, skipped):
         estimate = min(max(estimate, interval[0]), interval[1])
     return {
         "estimate": estimate,
@@ -107,6 +105,11 @@ def _noise(tally: Tally, estimate: float) -> Summary:
         "sampled_rows": size - skipped,
         "skipped_rows": skipped,
     }
+
+
+def noise_interval(wrong: int, size: int, skipped: int = 0) -> list[float] | None:
+    """From a random sample of `size` rows. One that was drawn but skipped may be right or wrong."""
+    return [_wilson(wrong, size, -Z_95), _wilson(wrong + skipped, size, Z_95)] if size > skipped else None
 
 
 def _wilson(wrong: int, size: int, z: float) -> float:

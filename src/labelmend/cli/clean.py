@@ -23,17 +23,13 @@ def clean(
     id: shared.Id = None,
     group: shared.Group = None,
     trusted: shared.Trusted = None,
-    trusted_random: Annotated[bool, Option("--trusted-random", help="The trusted rows are a random sample.")] = False,
+    trusted_random: shared.TrustedRandom = False,
     holdout: shared.Holdout = None,
     graph: shared.Graph = None,
     encoder: shared.Encoder = None,
-    probabilities: Annotated[
-        str | None, Option(metavar="FILE", help="Your model's out-of-sample probabilities, a column for each class.")
-    ] = None,
-    probability: Annotated[
-        list[str] | None, Option(metavar="COL", help="Such a column of DATA, as 'cat' or 'p_cat'; may repeat.")
-    ] = None,
-    builtin: Annotated[bool, Option(help="Use labelmend's own models beside your probabilities.")] = True,
+    probabilities: shared.Probabilities = None,
+    probability: shared.Probability = None,
+    builtin: shared.Builtin = True,
     min_confidence: Annotated[float | None, _CONFIDENCE] = None,
     method: Annotated[
         str, Option(metavar="auto|polish", help="'polish' (Guo et al.) takes --alpha and --depth.")
@@ -49,8 +45,6 @@ def clean(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Find and correct wrong labels."""
-    if probabilities and probability:
-        raise labelmend.InputError("give the probabilities one way: with --probabilities or with --probability")
     result = labelmend.clean(
         data,
         label=label,
@@ -65,7 +59,7 @@ def clean(
         holdout=holdout,
         graph=graph,
         encoder=encoder,
-        probabilities=probabilities or probability,
+        probabilities=shared.probabilities(probabilities, probability),
         builtin=builtin,
         method=method,
         **shared.given(min_confidence=min_confidence),

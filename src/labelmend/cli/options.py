@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from labelmend.errors import InputError
+
 if TYPE_CHECKING:
     from labelmend.tables import Reading
 
@@ -29,11 +31,19 @@ Labels = Annotated[
 Votes = Annotated[str | None, Option("--votes", metavar="FILE", help="Labels in the long form: id, source, label.")]
 Group = Annotated[str | None, Option("--group", metavar="COL", help="Rows of one group never vouch for each other.")]
 Trusted = Annotated[str | None, Option("--trusted", metavar="COL", help="Checked labels; empty elsewhere.")]
+TrustedRandom = Annotated[bool, Option("--trusted-random", help="The trusted rows are a random sample.")]
 Holdout = Annotated[
     str | None, Option("--holdout", metavar="COL", help="Marks test rows: never learned from or fixed.")
 ]
 Graph = Annotated[str | None, Option("--graph", metavar="FOLDER", help="A knowledge graph, as further evidence.")]
 Encoder = Annotated[str | None, Option("--encoder", metavar="NAME", help="A sentence encoder's name or folder.")]
+Probabilities = Annotated[
+    str | None, Option(metavar="FILE", help="Your model's out-of-sample probabilities, a column for each class.")
+]
+Probability = Annotated[
+    list[str] | None, Option(metavar="COL", help="Such a column of DATA, as 'cat' or 'p_cat'; may repeat.")
+]
+Builtin = Annotated[bool, Option(help="Judge the labels by labelmend's own models too, beside your probabilities.")]
 Pivot = Annotated[
     list[str] | None, Option("--pivot", metavar="COL", help="A column that is alike in every --source; may repeat.")
 ]
@@ -63,6 +73,12 @@ def reading(sheet: str | None, no_header: bool, encoding: str | None) -> "Readin
     from labelmend.tables import Reading
 
     return Reading(sheet=sheet, header=not no_header, encoding=encoding)
+
+
+def probabilities(file: str | None, columns: list[str] | None) -> str | list[str] | None:
+    if file and columns:
+        raise InputError("give the probabilities one way: with --probabilities or with --probability")
+    return file or columns
 
 
 def given(**values: Any) -> dict[str, Any]:

@@ -59,6 +59,20 @@ def test_the_first_accent_may_come_late(saved):
     assert open_table(saved(content.encode("cp1252"))).read().row(-1) == ("déjà payé deux fois", "b")
 
 
+@pytest.mark.parametrize("rows", [20, 40_000])
+@pytest.mark.parametrize(
+    ("codec", "text"),
+    [
+        *(("cp1252", text) for text in ["São Paulo", "über", "élève", "it’s", "20°C"]),
+        ("gbk", "正常"),
+        ("big5", "高血壓"),
+    ],
+)
+def test_one_short_line_beyond_ascii(saved, codec, text, rows):
+    content = "text,label\n" + "plain,a\n" * rows + f"{text},b\nplain,a\n"
+    assert open_table(saved(content.encode(codec))).read().row(-2) == (text, "b")
+
+
 def test_a_named_encoding_and_text_that_it_cannot_hold(saved, copy):
     table = open_table(saved("text,label\nпривет,a\n".encode("cp1251")), reading=Reading(encoding="cp1251"))
     assert copy(table, labels=["中"]).read_text("cp1251").endswith("привет,a,\\u4e2d,0.25\n")

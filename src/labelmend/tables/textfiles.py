@@ -11,6 +11,7 @@ from labelmend.tables.source import MAX_ROW_BYTES, open_bytes
 
 BLOCK_BYTES = 8 * 2**20
 HEAD_BYTES = 2**17
+LEAST_SAMPLE_BYTES = 128  # on less, the detector takes an accent and the next letter for one Chinese character
 DAMAGE_SHARE = 0.1  # with fewer bad characters than this among those beyond ASCII, a file is UTF-8 that was damaged
 
 MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
@@ -36,6 +37,7 @@ class Text:
                 return _lookup(self.given_encoding), b""
             if _is_wide(sample):
                 return self._detect(sample, WIDE_CODECS), b""
+            plain = b"\n".join(filter(bytes.isascii, sample.splitlines()))
             while sample and sample.isascii():
                 sample = file.read(HEAD_BYTES)
             sample += file.readline(HEAD_BYTES)
@@ -46,6 +48,7 @@ class Text:
             return "utf-8", b""
         # A few Chinese labels give the detector too little to go on, but Big5 soon strays from the core of GBK.
         simplified = "\ufffd" not in sample.decode("gb2312", errors="replace")
+        sample = plain[: max(LEAST_SAMPLE_BYTES - len(sample), 0)] + b"\n" + sample  # more would drown a little Chinese
         return self._detect(sample, [codec for codec in LEGACY_CODECS if codec != "cp950" or not simplified]), b""
 
     def _detect(self, sample: bytes, candidates: list[str]) -> str:

@@ -2,6 +2,7 @@ import datetime as dt
 import decimal
 import json
 from contextlib import suppress
+from pathlib import Path
 
 import fastexcel
 import polars as pl
@@ -177,8 +178,21 @@ def test_the_sheet_is_found_by_its_columns(tmp_path):
         open_table(path, reading=Reading(sheet="Blank"))
 
 
-def test_an_xls_ending_comes_back_as_xlsx(tmp_path):
-    assert open_table(workbook(tmp_path / "in.xls", Data=[["label"], ["a"]])).suffix == ".xlsx"
+def test_an_xls_workbook_is_read_and_comes_back_as_xlsx(copy):
+    table = open_table(Path(__file__).with_name("orders.xls"), expect=["label"])
+    assert table.columns == ["code", "note", "price", "day", "paid", "label"]
+    assert table.read().rows() == [
+        ("007", "déjà payé", "1.5", "2020-01-02", "true", "1"),
+        ("008", "血压\n=1+1", "12", "2021-12-31", "false", "NA"),
+        ("009", None, "-0.25", None, None, "2"),
+    ]
+    target = copy(table)
+    written = open_table(target, expect=["label"])
+    assert (target.suffix, target.read_bytes()[:2]) == (".xlsx", b"PK")
+    assert written.without(["clean", "p"]).read().equals(table.read())
+    sheet = written.shards[0].source._cells()
+    assert sheet.text[0, 0] == "Orders"
+    assert sheet.kinds[3].tolist() == [TEXT, TEXT, NUMBER, MOMENT, BOOLEAN, NUMBER, NUMBER, NUMBER]
 
 
 @pytest.mark.parametrize(

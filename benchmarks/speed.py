@@ -148,35 +148,62 @@ def start(_: Namespace) -> None:
     print_table(["Start-up", "Seconds"], ((name, f"{cost.seconds:.2f}") for name, cost in costs.items()))
 
 
+def every_command(data: Path, size: int, out: Path) -> Iterator[tuple]:
+    """Each command and its arguments, in an order in which it finds what the earlier ones wrote to `out`."""
+    numbers = synthetic.numbers(size, 10, classes=2).with_row_index("id")
+    inputs = {
+        "questions": many_questions(data, size).drop("gold"),
+        "source": numbers.drop("gold"),
+        "trusted": numbers.head(size // 10).drop("label").rename({"gold": "label"}),
+        "entries": pl.read_parquet(data / "encyclopedia.parquet").sample(size // 5, seed=0),
+        "replies": pl.read_parquet(data / "iac_4forums.parquet").sample(size // 5, seed=0),
+    }
+    questions, source, trusted, entries, replies = paths = [out / f"{name}.parquet" for name in inputs]
+    for table, path in zip(inputs.values(), paths, strict=True):
+        table.write_parquet(path)
+    label, text, graph, run = ("--label", "label"), ("--text", "text"), out / "graph", out / "run"
+    entities = "--entities", data / "entities_kgdrug.parquet"
+    poles = "--positive", "same_side", "--negative", "opposite_side"
+
+    yield "graph build", questions, *text, *entities, "-o", graph
+    yield "graph classify", entries, "-o", out / "typed.parquet"
+    yield "graph discover", questions, *text, *label, *entities, "-o", out / "found.parquet"
+    yield "graph add", graph, "new entity", "--type", "drug"
+    yield "graph remove", graph, "new entity"
+    yield "graph weights", graph, "-o", out / "weights.parquet"
+    yield "graph show", graph, "头痛", "-o", out / "neighbours.svg"
+    yield "graph export", graph, "-o", out / "graph.graphml"
+    yield "clean", questions, *label, "-o", run
+    yield "clean --graph", graph, questions, *label, "-o", out / "graph_run"
+    yield "decide", run, "--min-confidence", 0.9
+    yield "review --export", out / "queue.xlsx", run
+    labelmend.open_review(run).answer(dict(enumerate(inputs["questions"]["label"].head(20))))
+    yield "review --apply", run
+    yield "train", questions, *label, "-o", out / "model"
+    yield "predict", out / "model", questions, "-o", out / "predicted.parquet"
+    yield "weak", questions, *text, "--emoticons", "-o", out / "weak.parquet"
+    yield "corrupt", questions, *label, "-o", out / "corrupt.parquet"
+    yield "evaluate", questions, *label, "--noise", 0.2, "--rows", size
+    yield "train --source", source, trusted, *label, "--id", "id", "-o", out / "transfer"
+    yield "compare", trusted, "--source", source, *label, "--id", "id"
+    yield "diffusion train", replies, *label, *poles, "-o", out / "diffusion"
+    yield "diffusion predict", out / "diffusion", replies, "-o", out / "pairs.parquet"
+    yield "diffusion evaluate", replies, *label, *poles
+
+
 def commands(arguments: Namespace) -> None:
-    """Every other command, small and at ten times the size."""
+    """Every command, small and at ten times the size. Encyclopedia entries and replies are a fifth as many as rows."""
     sizes, seconds = [int(size * arguments.scale) for size in (10_000, 100_000)], {}
     for size in sizes:
-        with tempfile.TemporaryDirectory() as temporary:
-            data, out = Path(temporary, "in.parquet"), Path(temporary)
-            many_questions(arguments.data, size).drop("gold").write_parquet(data)
-            label, text = ("--label", "label"), ("--text", "text")
-            for name, command in {
-                "graph build": (
-                    data,
-                    *text,
-                    "--entities",
-                    arguments.data / "entities_kgdrug.parquet",
-                    "-o",
-                    out / "graph",
-                ),
-                "clean": (data, *label, "-o", out / "run"),
-                "clean --graph": (out / "graph", data, *label, "-o", out / "run2"),
-                "decide": (out / "run", "--min-confidence", 0.9),
-                "review --export": (out / "queue.xlsx", out / "run"),
-                "train": (data, *label, "-o", out / "model"),
-                "predict": (out / "model", data, "-o", out / "predicted.parquet"),
-                "weak": (data, *text, "--emoticons", "-o", out / "weak.parquet"),
-                "corrupt": (data, *label, "--noise", 0.2, "-o", out / "corrupt.parquet"),
-            }.items():
-                seconds.setdefault(f"`{name}`", []).append(f"{timed(*LABELMEND, *name.split(), *command).seconds:.1f}")
+        with tempfile.TemporaryDirectory() as folder:
+            for name, *rest in every_command(arguments.data, size, Path(folder)):
+                seconds.setdefault(name, []).append(timed(*LABELMEND, *name.split(), *rest).seconds)
     print_table(
-        ["Command", *(f"{size:,} questions, s" for size in sizes)], ((name, *row) for name, row in seconds.items())
+        ["Command", *(f"{size:,} rows, s" for size in sizes), "Times longer"],
+        (
+            (f"`{name}`", f"{small:.1f}", f"{large:.1f}", f"{large / small:.1f}")
+            for name, (small, large) in seconds.items()
+        ),
     )
 
 

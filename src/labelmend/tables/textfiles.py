@@ -37,7 +37,7 @@ class Text:
                 return _lookup(self.given_encoding), b""
             if _is_wide(sample):
                 return self._detect(sample, WIDE_CODECS), b""
-            plain = b"\n".join(filter(bytes.isascii, sample.splitlines()))
+            plain = b"\n".join(line for line in sample.splitlines() if line.isascii())
             while sample and sample.isascii():
                 sample = file.read(HEAD_BYTES)
             sample += file.readline(HEAD_BYTES)

@@ -8,6 +8,7 @@ from labelmend.evidence import crossfit
 from labelmend.evidence.candidates import CANDIDATES, shortlist
 from labelmend.features.matrices import Matrices
 from labelmend.learners.words import SHARP_BAYES, SHARP_PRIOR, WordModel
+from labelmend.noise.choosing import choose
 from labelmend.noise.fitting import Fit
 from labelmend.noise.votes import Labels, Sources, one_hot
 from labelmend.shards import start_workers
@@ -25,7 +26,7 @@ def test_a_planted_confusion_is_recovered():
     gold = rng.integers(0, 3, 9000)
     labels = single((rng.random((9000, 1)) > planted[gold].cumsum(axis=1)).sum(axis=1), 3)
     views = (3 * np.eye(3)[gold] + rng.normal(size=(9000, 3))).astype("f")[..., None]
-    model = Fit(shortlist(views, labels.named), labels).best()
+    model = choose(Fit(shortlist(views, labels.named), labels))
     np.testing.assert_allclose(np.exp(model.table.T), planted, atol=0.03)
     assert model.weights[0] == pytest.approx(3, rel=0.2)
 

@@ -13,6 +13,7 @@ from labelmend.evidence.candidates import shortlist
 from labelmend.evidence.crossfit import CHUNK_CELLS, FIT_ROWS, ROWS_A_BALLOT
 from labelmend.evidence.inputs import probability_views
 from labelmend.features.columns import content_keys
+from labelmend.noise.choosing import choose
 from labelmend.noise.fitting import Fit
 from labelmend.noise.posterior import Evidence
 from labelmend.noise.votes import Labels, Sources, one_hot
@@ -83,7 +84,7 @@ def find_errors(
     known = Labels(sources, one_hot(given[sample], len(names)), np.full(size, -1), np.ones(size, np.float32))
     fit = Fit(shortlist(evidence(sample).views, known.named), known)
     check_against_labels(chances[sample], given[sample], names)
-    noise = fit.best(caution=-1)
+    noise = choose(fit)
     with start_workers(jobs) as workers:
         suggested, risks = map(
             np.concatenate, zip(*workers.map(judge, range(0, len(given), step), title="Checking labels"), strict=True)

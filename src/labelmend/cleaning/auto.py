@@ -71,7 +71,8 @@ class Auto:
         sample, leaders = self.lens.read(rows)
         votes, named = safeguards.pooled_votes(rows)
         evidence = sample.out_of_fold(self.students, named)
-        posterior = self.noise.posterior(evidence, votes, TRUSTED_COPY * safeguards.trusted_copies(rows, evidence))
+        vouched = TRUSTED_COPY * safeguards.trusted_copies(rows, evidence)
+        posterior = self.noise.posterior(evidence, votes, vouched)
         given = plurality(rows.labels, evidence, posterior)
         suggested = evidence.best(posterior)[0]
         meant = np.append(self.meant, -1)[given]
@@ -89,9 +90,10 @@ class Auto:
             & ~blank
             & lone,
         }
-        contested, holds["copies"] = safeguards.disagreements(
-            rows, given, suggested, np.any(list(holds.values()), axis=0)
-        )
+        # Identical rows may have two right labels, so one is overruled only if it would be without its copies' votes.
+        firm = evidence.best(self.noise.posterior(evidence, rows.labels.votes, vouched))[0] != suggested
+        held = np.any([firm, *holds.values()], axis=0)
+        contested, holds["copies"] = safeguards.disagreements(rows, given, suggested, held)
         confidence = evidence.of(posterior, suggested)
         holds["copies"] |= contested & (confidence < safeguards.SURE_OF_COPIES)
         judgement = Judgement(

@@ -17,6 +17,7 @@ from labelmend.evidence.inputs import probability_views
 from labelmend.features.matrices import Matrices
 from labelmend.learners.committee import Committee
 from labelmend.noise.calibration import calibrate
+from labelmend.noise.choosing import choose
 from labelmend.noise.fitting import Fit
 from labelmend.noise.posterior import Evidence, NoiseModel
 from labelmend.noise.votes import Labels, one_hot, scale_rows
@@ -87,23 +88,22 @@ def targets_of(soft: sparse.csr_array, labels: Labels, used: np.ndarray | bool =
 
 def cross_fit(sample: Sample, workers: Workers, seed: int) -> Outcome:
     """Learn the students and the noise model. `sample` may be one that the workers keep."""
-    labels, folds, borrowed = workers.call(_known, sample)
+    labels, folds = workers.call(_known, sample)
     lessons = list(workers.map(_teach, range(FOLDS), sample, seed, title="Learning from the given labels"))
     own = [lesson[folds[_left_out(folds, teacher)] == teacher] for teacher, lesson in enumerate(lessons)]
     fit = _fit(in_row_order(own, folds), labels)
-    noise = calibrate(fit.bold() if fit.predictive else fit.best(), fit.evidence, fit.labels)
+    noise = calibrate(fit.bold().model if fit.predictive else choose(fit), fit.evidence, fit.labels)
     soft = list(workers.map(_soft_labels, enumerate(lessons), noise, labels, folds, title="Correcting"))
     del lessons, own
     results = list(workers.map(_study, range(FOLDS), sample, soft, seed, title="Learning from the corrected labels"))
     evidence = in_row_order([evidence for _, evidence in results], folds)
     fit = _fit(evidence, labels)
-    # A user's own probabilities have learned the noise, so there the clearest rows get the benefit of the doubt.
-    noise = calibrate(fit.best(caution=-1 if borrowed else 1), fit.evidence, fit.labels)
+    noise = calibrate(choose(fit), fit.evidence, fit.labels)
     return Outcome([student for student, _ in results], noise, fit.predictive, labels, evidence)
 
 
-def _known(sample: Sample) -> tuple[Labels, np.ndarray, bool]:
-    return sample.labels, sample.folds, sample.probabilities is not None
+def _known(sample: Sample) -> tuple[Labels, np.ndarray]:
+    return sample.labels, sample.folds
 
 
 def _left_out(folds: np.ndarray, teacher: int) -> np.ndarray:

@@ -89,12 +89,11 @@ class Confusion:
         return -(self.independence * sources.one_sided) @ totals, table, np.exp(logs)
 
     def accuracy(self, values: Values, sizes: np.ndarray) -> tuple[float, Values]:
-        """The share of votes that are right, rules aside, for classes of these sizes; and its gradient."""
-        chances, sources = self.terms(values)[2], self.sources
-        turns = (sources.members @ self.cast * ~sources.one_sided)[sources.source] * sizes[sources.label]
+        """The share of a lone source's votes that are right, for classes of these sizes; and its gradient."""
+        chances = self.terms(values)[2]
         counts = np.zeros_like(chances)
-        counts[self._right] = turns * chances[self._right] / max((self.cast @ ~self._rule) * sizes.sum(), 1)
-        return float(self.independence[sources.source] @ counts[self._right]), self.slopes(chances, 0 * sizes, counts)
+        counts[self._right] = sizes[self.sources.label] * chances[self._right] / sizes.sum()
+        return float(counts.sum()), self.slopes(chances, 0 * sizes, counts)
 
     def slopes(self, chances: np.ndarray, class_rows: np.ndarray, counts: np.ndarray) -> Values:
         """The gradient, from the expected rows of each class: in all, and under each ballot."""

@@ -1,6 +1,5 @@
 """Fit the posterior to the likelihood of the noisy votes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -8,36 +7,32 @@ import numpy as np
 
 from labelmend.noise.anchors import Anchors
 from labelmend.noise.confusion import Confusion
-from labelmend.noise.optimise import Prior, Values, centres, maximise
+from labelmend.noise.optimise import Objective, Prior, Values, centres, maximise
 from labelmend.noise.posterior import Evidence, NoiseModel, feature_slopes, softmax, vote_slopes
 from labelmend.noise.votes import Labels, one_hot, scale_rows
 
 WEIGHT_SPREAD = 5.0  # of the weight of a view of unit spread
 BIAS_SPREAD = 0.5
 LOOSE_SPREAD = 2.0  # of the cells, while looking for a pattern
-FIRMNESS = 20.0  # how many times over the clearest rows count toward the noise rate, where they show it plainly
+RATE_SPREAD = 0.01  # how far a noise rate that is held may still move
 VOTE_LOG_ODDS, MAJORITY_WEIGHT = 3.0, 20.0  # what a vote adds to a soft plurality, and how much that counts for rules
 FEW_ROWS = 4_000
-CROWD = 8  # votes a row, from which voters' shared mistakes would pass for each one's pattern
 
-# A model must gain this much log-likelihood over a simpler one, in all and for each row: for features to count as
-# predicting the labels, and for noise that the clearest rows do not show to count as real.
+# The features predict the labels if they gain this much log-likelihood, in all and for each row.
 LEAST_GAIN, LEAST_GAIN_A_ROW = 8.0, 0.002
-SCATTERED_GAIN = 2.0  # enough for noise among three classes or more, where it also lands far from any boundary
 
-# Faint features and right labels look much like sharp features and noise, and to mistake them spoils good labels. So
-# the clearest rows are doubted by more standard errors where the features gain little for each row, and by none only
-# where they also split the rows sharply.
-FAINT_GAIN, FAINT_CAUTION = 0.03, 1.5
-STRONG_GAIN, SHARP_FEATURES = 0.05, 0.88
-BINARY_GAIN, BLUNT_BINARY_GAIN = 32.0, 120.0  # in all: with two classes and less, rows may look level by chance
-CLEAR_OF_NEIGHBOURS = 0.82  # with less sure features, a class that lies between two others has no clear rows at all
 
-# Classes that merely overlap look like a pattern of noise. So unless the features are this sure on average,
-# a pattern must earn this much log-likelihood for each further label that it calls wrong.
-SURE_FEATURES, GAIN_A_WRONG_LABEL = 0.8, 0.22
+@dataclass(frozen=True)
+class Account:
+    """One fit of the votes."""
 
-Objective = Callable[[Values], tuple[float, Values]]
+    priors: dict[str, Prior]  # of the blocks that were free
+    values: Values
+    model: NoiseModel
+    gain: float  # in log-likelihood, over taking the votes at face value
+    oddity: float  # how improbable its pattern was beforehand, in the same units
+    wrong: float  # labels that it calls wrong
+    sureness: float  # of the features alone, in their best class, on average
 
 
 @dataclass(frozen=True)
@@ -50,37 +45,48 @@ class Fit:
     @property
     def predictive(self) -> bool:
         """Whether the features tell anything about the labels."""
-        return self._matters(self._feature_gain)
+        return self.feature_gain > max(LEAST_GAIN, LEAST_GAIN_A_ROW * self.rows)
 
-    def bold(self) -> NoiseModel:
+    def bold(self) -> Account:
         """Take the noise to be what the clearest rows show, and weigh the views to fit.
 
         Views that were trained on noisy labels have learned any regular noise, so the likelihood alone could not
         tell it from the truth.
         """
-        return self._model(maximise(self._likelihood, self._view_priors, self._anchored))
+        return self._account(self._likelihood, self._view_priors, self._anchored)
 
-    def best(self, *, caution: float = 1.0) -> NoiseModel:
-        """Fit the views' weights and the sources' confusions together. For `caution`, see `Anchors.level`."""
-        priors, alone = self._view_priors | self._confusion.priors(), len(self.labels.sources.names) == 1
-        if alone and not self.predictive:
-            return self._model(centres(priors) | self._confusion.flawless())
-        if not self.predictive:
-            del priors["weights"]
-        level = self.predictive and self._is_level(caution)
-        objective: Objective = self._at_anchored_rate if level else self._likelihood
-        patterned = maximise(objective, priors, self._anchored)
-        gain = self._likelihood(patterned)[0] - self._face_value(self._plain)[0]
-        if alone and not level and not self._matters(gain, LEAST_GAIN if self._binary else SCATTERED_GAIN):
-            return self._model(centres(priors) | self._plain | self._confusion.flawless())
-        crowd = self.labels.votes.nnz >= CROWD * len(self.labels) and not self._majority
-        if not crowd and self._sureness(self._model(patterned)) >= SURE_FEATURES:
-            return self._model(patterned)
-        free = {name: prior for name, prior in priors.items() if name not in Confusion.PATTERN}
-        even = maximise(objective, free, patterned | centres({name: priors[name] for name in Confusion.PATTERN}))
-        gain = self._likelihood(patterned)[0] - self._likelihood(even)[0]
-        earned = gain >= GAIN_A_WRONG_LABEL * (self._wrong_votes(patterned) - self._wrong_votes(even))
-        return self._model(patterned if earned and not crowd else even)
+    def flawless(self) -> NoiseModel:
+        """Take every vote to be right."""
+        views = self._plain if self.predictive else centres(self._view_priors)
+        return self._model(centres(self._confusion.priors()) | views | self._confusion.flawless())
+
+    def patterned(self) -> Account:
+        """Fit the views' weights and the sources' confusions together."""
+        return self._account(self._likelihood, self._priors, self._anchored)
+
+    def even(self, start: Account) -> Account:
+        """The same, where a source is as likely to err toward any class."""
+        priors = self._priors
+        level = centres({name: priors.pop(name) for name in Confusion.PATTERN})
+        return self._account(self._likelihood, priors, start.values | level)
+
+    def at_rate(self, start: Account, noise: float) -> Account:
+        """Fit again, with the share of wrong votes held near `noise`."""
+        sizes = np.bincount(self._anchors.guesses, minlength=self.labels.sources.classes)
+
+        def held(values: Values) -> tuple[float, Values]:
+            (value, slopes), (right, pulls) = self._likelihood(values), self._confusion.accuracy(values, sizes)
+            gap = (1 - noise - right) / RATE_SPREAD
+            return value - gap**2 / 2, slopes | {name: slopes[name] + gap / RATE_SPREAD * pulls[name] for name in pulls}
+
+        return self._account(held, start.priors, start.values)
+
+    @property
+    def disagreement(self) -> tuple[float, float]:
+        """The share of votes that are not for the features' guess: in the clearest rows, and in all."""
+        shares = self._shares / np.maximum(self._shares.sum(axis=0), 1e-9)
+        against = 1 - self.evidence.of(shares.T, self._anchors.guesses)
+        return float(against[self._anchors.clearest].mean()), float(against.mean())
 
     def confusions_for(self, model: NoiseModel) -> NoiseModel:
         """Fit how the sources err, given a model of the features that is to stand as it is."""
@@ -89,36 +95,34 @@ class Fit:
         return replace(model, silence=fitted.silence, table=fitted.table)
 
     @property
-    def _binary(self) -> bool:
-        return self.labels.sources.classes == 2
+    def _priors(self) -> dict[str, Prior]:
+        priors = self._view_priors | self._confusion.priors()
+        if not self.predictive:
+            del priors["weights"]
+        return priors
 
-    def _matters(self, gain: float, least: float = LEAST_GAIN) -> bool:
-        return gain > max(least, LEAST_GAIN_A_ROW * self._rows)
-
-    def _sureness(self, model: NoiseModel) -> float:
-        return float(self.evidence.best(model.prior(self.evidence))[1].mean())
-
-    def _is_level(self, caution: float) -> bool:
-        shares = self._shares / np.maximum(self._shares.sum(axis=0), 1e-9)
-        level = partial(self._anchors.level, self.evidence.of(shares.T, self._anchors.guesses))
-        gain, sureness = self._feature_gain / self._rows, self._sureness(self.bold())
-        if self._binary and self._feature_gain < (BINARY_GAIN if sureness >= SHARP_FEATURES else BLUNT_BINARY_GAIN):
-            return False
-        if not self._binary and sureness < CLEAR_OF_NEIGHBOURS:
-            return False
-        if gain < FAINT_GAIN:
-            return level(FAINT_CAUTION)
-        caution *= FAINT_CAUTION if self._binary else 1
-        return level(caution) or (gain >= STRONG_GAIN and sureness >= SHARP_FEATURES and level(0))
+    def _account(self, objective: Objective, priors: dict[str, Prior], start: Values) -> Account:
+        values = maximise(objective, priors, start)
+        model, evidence, everything = self._model(values), self.evidence, self._confusion.priors()
+        return Account(
+            priors=priors,
+            values=values,
+            model=model,
+            gain=self._likelihood(values)[0] - self._face_value(self._plain)[0],
+            oddity=sum(everything[name].oddity(values[name]) for name in Confusion.PATTERN),
+            wrong=float((self._shares * (1 - model.posterior(evidence, self.labels.votes).T)).sum()),
+            sureness=float(evidence.best(model.prior(evidence))[1].mean()),
+        )
 
     # The views
 
     @cached_property
-    def _rows(self) -> float:
+    def rows(self) -> float:
         return float(self.labels.weights.sum())
 
     @cached_property
-    def _feature_gain(self) -> float:
+    def feature_gain(self) -> float:
+        """The log-likelihood that the features add, with the votes at face value."""
         blind = maximise(self._face_value, {"bias": self._view_priors["bias"]}, centres(self._view_priors))
         return self._face_value(self._plain)[0] - self._face_value(blind)[0]
 
@@ -128,7 +132,7 @@ class Fit:
 
     @cached_property
     def _view_priors(self) -> dict[str, Prior]:
-        classes, rows = self.labels.sources.classes, self._rows
+        classes, rows = self.labels.sources.classes, self.rows
         return {
             "weights": Prior(np.zeros(self._basis.shape[1]), WEIGHT_SPREAD, rows / 20),
             "bias": Prior(np.zeros(classes), BIAS_SPREAD, rows / classes / 10),
@@ -206,26 +210,6 @@ class Fit:
         slopes = self._view_slopes(evidence, (posterior - prior) * labels.weights)
         return value, slopes | self._confusion.slopes(chances, *expected)
 
-    def _at_anchored_rate(self, values: Values) -> tuple[float, Values]:
-        """The likelihood, with the share of right votes held near what the clearest rows show.
-
-        Blunter views and less noise fit about as well, so the likelihood alone drifts toward those.
-        """
-        (value, slopes), (rate, rate_slopes) = self._likelihood(values), self._confusion.accuracy(values, self._sizes)
-        stiffness = FIRMNESS * len(self._anchors.rows) / max(self._anchored_rate * (1 - self._anchored_rate), 0.01)
-        pull = stiffness * (self._anchored_rate - rate)
-        return value - pull**2 / stiffness / 2, slopes | {
-            name: slopes[name] + pull * slope for name, slope in rate_slopes.items()
-        }
-
-    @cached_property
-    def _sizes(self) -> np.ndarray:
-        return np.bincount(self._anchors.guesses, minlength=self.labels.sources.classes)
-
-    @cached_property
-    def _anchored_rate(self) -> float:
-        return self._confusion.accuracy(self._anchored, self._sizes)[0]
-
     @cached_property
     def _majority(self) -> tuple[np.ndarray, np.ndarray] | None:
         """What the rules' counts would be if the plurality were right, or the features where no rule fired.
@@ -242,7 +226,3 @@ class Fit:
         chances = softmax(np.where(np.diff(labels.votes.indptr) > 0, by_votes, by_features))[0]
         class_rows, counts = vote_slopes(self.evidence, labels.votes, chances * labels.weights, sources.classes)
         return MAJORITY_WEIGHT * class_rows, MAJORITY_WEIGHT * counts * sources.one_sided[sources.source, None]
-
-    def _wrong_votes(self, values: Values) -> float:
-        posterior = self._model(values).posterior(self.evidence, self.labels.votes)
-        return float((self._shares * (1 - posterior.T)).sum())

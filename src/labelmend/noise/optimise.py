@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 Values = dict[str, np.ndarray]
+Objective = Callable[[Values], tuple[float, Values]]  # a log-likelihood, and its gradient
 
 MAX_STEPS = 80
 TOLERANCE = 2e-6
@@ -22,16 +23,21 @@ class Prior:
     rows: float | np.ndarray  # roughly the information in the data about each parameter, to scale the steps
     heavy: bool = False  # most values are near the centre, and a few far from it
 
+    def oddity(self, values: np.ndarray) -> float:
+        """How much less probable some values are than the centre, as a logarithm."""
+        return _oddity((values - self.centre) / self.spread, self.heavy)
+
+
+def _oddity(z: np.ndarray, heavy: np.ndarray | bool) -> float:
+    return float(np.where(heavy, TAIL * np.log1p(z * z), z * z / 2).sum())
+
 
 def centres(priors: dict[str, Prior]) -> Values:
     return {name: prior.centre for name, prior in priors.items()}
 
 
-def maximise(likelihood: Callable[[Values], tuple[float, Values]], priors: dict[str, Prior], start: Values) -> Values:
-    """Return `start` with the blocks in `priors` moved to their most probable values.
-
-    `likelihood` gives a log-likelihood and its gradient.
-    """
+def maximise(likelihood: Objective, priors: dict[str, Prior], start: Values) -> Values:
+    """Return `start` with the blocks in `priors` moved to their most probable values."""
 
     def flat(read: Callable[[Prior], object]) -> np.ndarray:
         return np.concatenate([np.broadcast_to(np.array(read(p)), p.centre.shape) for p in priors.values()])
@@ -46,9 +52,8 @@ def maximise(likelihood: Callable[[Values], tuple[float, Values]], priors: dict[
     def loss(steps: np.ndarray) -> tuple[float, np.ndarray]:
         value, slopes = likelihood(values(steps))
         z = unit * steps / spread
-        penalty = np.where(heavy, TAIL * np.log1p(z * z), z * z / 2).sum()
         pull = np.where(heavy, 2 * TAIL * z / (1 + z * z), z) / spread
-        return penalty - value, unit * (pull - np.concatenate([slopes[name] for name in priors]))
+        return _oddity(z, heavy) - value, unit * (pull - np.concatenate([slopes[name] for name in priors]))
 
     first = (np.concatenate([start[name] for name in priors]) - centre) / unit
     return values(

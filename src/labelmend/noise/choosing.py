@@ -1,0 +1,73 @@
+"""Decide how much of the labels' disagreement with the features is noise, and how much is classes that overlap.
+
+The likelihood is nearly flat between "sharp features, much noise" and "faint features, right labels", and to mistake
+the second for the first spoils good labels. So labels are taken as right, and noise as even, until the rows show
+otherwise. `benchmarks.overlap` measures both kinds of mistake: run it after any change here. Gains are log-likelihoods.
+"""
+
+from labelmend.noise.fitting import RATE_SPREAD, Account, Fit
+from labelmend.noise.posterior import NoiseModel
+
+FAINT_GAIN = 32.0  # features that gain less can look sharp by chance
+
+# How sure the features are on average, once noise is allowed for. Certain ones leave no room for overlap.
+SURE, SHARP, CERTAIN = 0.82, 0.87, 0.94
+
+# Overlap fades as rows get clearer, and noise does not. So noise *shows* where the clearest rows keep this share of all
+# rows' disagreement; more where the features are near faint. A fit drifts short of that rate, and if it keeps
+# NEAR_SHARE of it, is put back.
+KEPT_SHARE, NEAR_SHARE = 0.33, 0.5
+
+EARNED_GAIN, SHARP_GAIN = 10.0, 5.0  # for noise that does not show; the second is enough under sharp features
+GAIN_A_WRONG_LABEL, ODDITY_SHARE = 0.25, 0.5
+CROWD = 8  # votes a row, from which voters' shared mistakes would pass for each one's pattern
+
+
+def choose(fit: Fit) -> NoiseModel:
+    """The least noise that accounts for the votes."""
+    return _for_one_source(fit) if len(fit.labels.sources.names) == 1 else _for_several(fit)
+
+
+def _for_one_source(fit: Fit) -> NoiseModel:
+    if not fit.predictive or fit.feature_gain < FAINT_GAIN:
+        return fit.flawless()
+    if (bold := fit.bold()).sureness >= CERTAIN:
+        return bold.model
+    clear, overall = fit.disagreement
+    shown = clear >= overall * (KEPT_SHARE + FAINT_GAIN / fit.feature_gain)
+    patterned = fit.patterned()
+    even = fit.even(patterned)
+    noisy = shown or even.gain >= EARNED_GAIN or _sharp(even)
+    lead = _lead(patterned, even) + min(even.gain, 0)  # over no noise at all, where that fits better
+    plain = _sharp(patterned) or (shown and patterned.sureness >= SURE)
+    if lead > (0 if plain else _price(patterned, even) + (0 if noisy else EARNED_GAIN)):
+        account = patterned
+    elif noisy:
+        account = even
+    else:
+        return fit.flawless()
+    drifted = shown and NEAR_SHARE * clear <= account.wrong / fit.rows < clear - RATE_SPREAD
+    return (fit.at_rate(account, clear) if drifted else account).model
+
+
+def _for_several(fit: Fit) -> NoiseModel:
+    """Sources check each other, so their noise is never in doubt: only its pattern."""
+    labels, patterned = fit.labels, fit.patterned()
+    even = fit.even(patterned)
+    crowd = labels.votes.nnz >= CROWD * len(labels) and not labels.sources.one_sided.any()
+    price = 0 if patterned.sureness >= SURE else _price(patterned, even)
+    return (patterned if not crowd and _lead(patterned, even) > price else even).model
+
+
+def _sharp(account: Account) -> bool:
+    return account.sureness >= SHARP and account.gain >= SHARP_GAIN
+
+
+def _lead(patterned: Account, even: Account) -> float:
+    """What a pattern gains, less part of its oddity, since it was picked to fit these very rows."""
+    return patterned.gain - ODDITY_SHARE * patterned.oddity - even.gain
+
+
+def _price(patterned: Account, even: Account) -> float:
+    """Two classes that overlap look like a pattern, so a pattern pays for each further label that it calls wrong."""
+    return GAIN_A_WRONG_LABEL * max(patterned.wrong - even.wrong, 0)

@@ -26,9 +26,10 @@ from labelmend.shards import Workers
 FOLDS = 7
 LINE = np.array([0, 1, 3])  # teacher `t` leaves out the folds `t + LINE`, modulo FOLDS
 
-TRUSTED_WEIGHT = 8.0  # in training, beside a noisy row's 1
+TRUSTED_WEIGHT = 4.0  # in training, beside a noisy row's 1
+TRUSTED_ROWS = 30  # from which they also teach a committee of their own
 TEACHER_TREES = 20
-LEAST_SHARE = 0.03  # smaller probabilities are dropped from a soft label
+LEAST_SHARE = 0.1  # smaller probabilities are dropped from a soft label
 FIT_ROWS, TEACHER_ROWS, ROWS_A_BALLOT = 12_000, 30_000, 80  # more would add time and little else
 CHUNK_CELLS = 1 << 19  # rows times classes that are scored at once
 
@@ -42,13 +43,16 @@ class Sample:
     folds: np.ndarray
     probabilities: np.ndarray | None = None  # the user's own
 
-    def evidence(self, committee: Committee, rows: np.ndarray, named: sparse.csr_array | None = None) -> Evidence:
-        """A committee's views of some rows. The classes in `named`, by default the rows' own, are always listed."""
+    def evidence(
+        self, committees: list[Committee], rows: np.ndarray, named: sparse.csr_array | None = None
+    ) -> Evidence:
+        """The views of some rows. The classes in `named`, by default the rows' own, are always listed."""
         named = self.labels.named if named is None else named
         parts, step = [], max(CHUNK_CELLS // self.labels.sources.classes, 1)
         for start in range(0, max(len(rows), 1), step):
             chunk = rows[start : start + step]
-            views = committee.views(self.matrices[chunk])
+            matrices = self.matrices[chunk]
+            views = [part for committee in committees for part in committee.views(matrices)]
             if self.probabilities is not None:
                 views.append(probability_views(self.probabilities[chunk]))
             views = views or [np.zeros((len(chunk), named.shape[1], 1), np.float32)]  # votes alone
@@ -58,7 +62,7 @@ class Sample:
     def out_of_fold(self, students: Sequence[Committee], named: sparse.csr_array) -> Evidence:
         """Each row's evidence, from the student that left out its fold."""
         parts = [
-            self.evidence(student, np.flatnonzero(self.folds == fold), named) for fold, student in enumerate(students)
+            self.evidence([student], np.flatnonzero(self.folds == fold), named) for fold, student in enumerate(students)
         ]
         return in_row_order(parts, self.folds)
 
@@ -124,10 +128,16 @@ def _fit(evidence: Evidence, labels: Labels) -> Fit:
 
 
 def _teach(teacher: int, sample: Sample, seed: int) -> Evidence:
-    left_out = _left_out(sample.folds, teacher)
-    targets = targets_of(sample.labels.tally, sample.labels, _first(~left_out, sample.labels, TEACHER_ROWS))
-    committee = Committee.fit(sample.matrices, targets, np.random.default_rng([seed, teacher]), trees=TEACHER_TREES)
-    return sample.evidence(committee, np.flatnonzero(left_out))
+    labels, left_out = sample.labels, _left_out(sample.folds, teacher)
+    rng, trusted = np.random.default_rng([seed, teacher]), (labels.trusted >= 0) & (labels.weights > 0)
+    taught = [_first(~left_out, labels, TEACHER_ROWS)]
+    if trusted.sum() >= TRUSTED_ROWS:  # where the noise has a pattern, only these rows have not learned it
+        taught.append(trusted & ~left_out)
+    committees = [
+        Committee.fit(sample.matrices, targets_of(labels.tally, labels, rows), rng, trees=TEACHER_TREES)
+        for rows in taught
+    ]
+    return sample.evidence(committees, np.flatnonzero(left_out))
 
 
 def _soft_labels(
@@ -146,4 +156,4 @@ def _study(fold: int, sample: Sample, soft: list[sparse.csr_array], seed: int) -
     first, *rest = (soft[teacher] for teacher in (fold - LINE) % FOLDS)
     targets = targets_of(sum(rest, first), sample.labels, sample.folds != fold)
     committee = Committee.fit(sample.matrices, targets, np.random.default_rng([seed, FOLDS + fold]))
-    return committee, sample.evidence(committee, np.flatnonzero(sample.folds == fold))
+    return committee, sample.evidence([committee], np.flatnonzero(sample.folds == fold))

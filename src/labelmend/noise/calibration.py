@@ -9,12 +9,12 @@ from labelmend.noise.votes import Labels, one_hot
 # How far each part may move: the spread of its prior.
 SHIFTS = {
     "sharpness": 0.3,  # a factor on all the views
-    "weights": 0.3,
+    "weights": 0.6,
     "bias": 0.7,
     "trust": 0.4,  # a factor on all the votes
     "source_trust": 0.3,
     "right": 1.0,  # added where a vote names the class
-    "cells": 0.7,
+    "cells": 0.5,
 }
 
 

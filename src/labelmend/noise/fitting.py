@@ -220,8 +220,10 @@ class Fit:
         sources, labels = self.labels.sources, self.labels
         if not sources.one_sided.any():
             return None
-        says = scale_rows(one_hot(sources.label, sources.classes), self._confusion.independence[sources.source])
-        by_votes = VOTE_LOG_ODDS * self.evidence.among(labels.votes @ says)
+        rarity = np.log((len(labels) + 1) / (self._confusion.cast + 1))  # a rule that fires on most rows says little
+        strengths = (VOTE_LOG_ODDS + rarity) * self._confusion.independence[sources.source]
+        says = scale_rows(one_hot(sources.label, sources.classes), strengths)
+        by_votes = self.evidence.among(labels.votes @ says)
         by_features = self._views_only(self._plain).feature_scores(self.evidence)
         chances = softmax(np.where(np.diff(labels.votes.indptr) > 0, by_votes, by_features))[0]
         class_rows, counts = vote_slopes(self.evidence, labels.votes, chances * labels.weights, sources.classes)

@@ -101,7 +101,7 @@ def fit_classifier(sample: Sample, lesson: Lesson, seed: int) -> tuple[WeighedCo
     folds = folds[: np.searchsorted(np.cumsum(np.bincount(sample.folds[usable])[folds]), WEIGHING_ROWS) + 1]
     held = [np.flatnonzero(usable & (sample.folds == fold))[:FIT_ROWS] for fold in folds]
     unseen = Evidence.join(
-        [sample.evidence(taught(sample.folds != fold), own) for fold, own in zip(folds, held, strict=True)]
+        [sample.evidence([taught(sample.folds != fold)], own) for fold, own in zip(folds, held, strict=True)]
     )
     rows = np.concatenate(held)
     truth = scale_rows(lesson.beliefs[rows], ~trusted[rows]) + one_hot(labels.trusted[rows], classes)

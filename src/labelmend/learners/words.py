@@ -38,8 +38,7 @@ class WordModel:
 
     @classmethod
     def fit(cls, matrix: sparse.csr_array, targets: sparse.csr_array) -> "WordModel":
-        present = sparse.csr_array((np.ones_like(matrix.data), matrix.indices, matrix.indptr), shape=matrix.shape)
-        counts = (targets.T.tocsr() @ present).tocsc()
+        counts = _count(matrix, targets)
         sizes = targets.sum(axis=0) + 1
         prior = (sizes / sizes.sum()).astype(np.float32)
         totals = counts.sum(axis=0)
@@ -97,6 +96,36 @@ def parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     """A sparse matrix for a kernel. Unsigned indices spare it a check for negative ones at every step."""
     indptr, indices = (array.astype(np.int32, copy=False).view(np.uint32) for array in (matrix.indptr, matrix.indices))
     return indptr, indices, matrix.data
+
+
+def _count(matrix: sparse.csr_array, targets: sparse.csr_array) -> sparse.csc_array:
+    """Classes by grams: the rows that hold each gram. A sparse product takes over twice as long."""
+    members, (indptr, indices, _) = targets.tocsc(), parts(matrix)
+    sums, seen = np.zeros(matrix.shape[1], np.float32), np.empty(matrix.shape[1] + 1, np.int32)
+    grams, counts, starts = [], [], [0]
+    for own in map(slice, members.indptr, members.indptr[1:]):
+        size = _add_rows(indptr, indices, members.indices[own].astype(np.int64), members.data[own], sums, seen)
+        grams.append(seen[:size].copy())
+        counts.append(sums[seen[:size]])
+        starts.append(starts[-1] + size)
+        sums[seen[:size]] = 0
+    arrays = np.concatenate(counts), np.concatenate(grams), np.array(starts, np.int32)
+    return sparse.csr_array(arrays, shape=(targets.shape[1], matrix.shape[1])).tocsc()
+
+
+@kernel
+def _add_rows(
+    indptr: np.ndarray, indices: np.ndarray, rows: np.ndarray, shares: np.ndarray, sums: np.ndarray, seen: np.ndarray
+) -> int:
+    """Add each row's share to the sums of its grams. List those grams in `seen`, and return how many they are."""
+    size = 0
+    for at, row in enumerate(rows):
+        prefetch(indices, indptr[rows[min(at + 2, len(rows) - 1)]])
+        for gram in indices[indptr[row] : indptr[row + 1]]:
+            seen[np.uint32(size)] = gram
+            size += sums[gram] == 0 and shares[at] > 0
+            sums[gram] += shares[at]
+    return size
 
 
 def _fill_out(counts: sparse.csc_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

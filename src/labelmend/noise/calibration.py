@@ -1,5 +1,7 @@
 """Move the posterior toward what the trusted rows show, as far as their number warrants."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from labelmend.noise.optimise import Prior, Values, centres, maximise
@@ -16,6 +18,10 @@ SHIFTS = {
     "right": 1.0,  # added where a vote names the class
     "cells": 0.5,
 }
+
+# A model that is already right would only chase the luck of a few rows. So SHIFTS are allowed in full only where they
+# gain this much log-likelihood, on many more than FEW_ROWS.
+FULL_GAIN, LEAST_SLACK, FEW_ROWS = 12.0, 0.1, 15
 
 
 def calibrate(model: NoiseModel, evidence: Evidence, labels: Labels) -> NoiseModel:
@@ -60,4 +66,8 @@ def calibrate(model: NoiseModel, evidence: Evidence, labels: Labels) -> NoiseMod
             "cells": table[cells],
         }
 
-    return moved(maximise(likelihood, priors, centres(priors)))
+    free = maximise(likelihood, priors, centres(priors))
+    gain = likelihood(free)[0] - likelihood(centres(priors))[0] - sum(priors[name].oddity(free[name]) for name in free)
+    slack = np.clip((gain / FULL_GAIN) ** 2, LEAST_SLACK, 1) * len(known) / (len(known) + FEW_ROWS)
+    allowed = {name: replace(prior, spread=slack * prior.spread) for name, prior in priors.items()}
+    return moved(maximise(likelihood, allowed, free))

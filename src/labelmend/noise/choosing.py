@@ -12,6 +12,7 @@ FAINT_GAIN = 32.0  # features that gain less can look sharp by chance
 
 # How sure the features are on average, once noise is allowed for. Certain ones leave no room for overlap.
 SURE, SHARP, CERTAIN = 0.82, 0.87, 0.94
+LEAST_SKILL = 0.4  # with less, a pattern merely explains the smaller classes away as slips of the largest
 
 # Overlap fades as rows get clearer, and noise does not. So noise *shows* where the clearest rows keep this share of all
 # rows' disagreement; more where the features are near faint. A fit drifts short of that rate, and if it keeps
@@ -31,7 +32,7 @@ def choose(fit: Fit) -> NoiseModel:
 def _for_one_source(fit: Fit) -> NoiseModel:
     if not fit.predictive or fit.feature_gain < FAINT_GAIN:
         return fit.flawless()
-    if (bold := fit.bold()).sureness >= CERTAIN:
+    if (bold := fit.bold()).sureness >= CERTAIN and bold.skill >= LEAST_SKILL:
         return bold.model
     clear, overall = fit.disagreement
     shown = clear >= overall * (KEPT_SHARE + FAINT_GAIN / fit.feature_gain)
@@ -40,7 +41,9 @@ def _for_one_source(fit: Fit) -> NoiseModel:
     noisy = shown or even.gain >= EARNED_GAIN or _sharp(even)
     lead = _lead(patterned, even) + min(even.gain, 0)  # over no noise at all, where that fits better
     plain = _sharp(patterned) or (shown and patterned.sureness >= SURE)
-    if lead > (0 if plain else _price(patterned, even) + (0 if noisy else EARNED_GAIN)):
+    if patterned.skill >= LEAST_SKILL and lead > (
+        0 if plain else _price(patterned, even) + (0 if noisy else EARNED_GAIN)
+    ):
         account = patterned
     elif noisy:
         account = even

@@ -33,6 +33,7 @@ class Account:
     oddity: float  # how improbable its pattern was beforehand, in the same units
     wrong: float  # labels that it calls wrong
     sureness: float  # of the features alone, in their best class, on average
+    skill: float  # that sureness on a scale from 0, for always guessing the largest class, to 1
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,9 @@ class Fit:
     def _account(self, objective: Objective, priors: dict[str, Prior], start: Values) -> Account:
         values = maximise(objective, priors, start)
         model, evidence, everything = self._model(values), self.evidence, self._confusion.priors()
+        prior = model.prior(evidence)
+        sureness = float(evidence.best(prior)[1].mean())
+        largest = float(np.bincount(evidence.classes.ravel(), prior.ravel()).max() / len(prior))
         return Account(
             priors=priors,
             values=values,
@@ -111,7 +115,8 @@ class Fit:
             gain=self._likelihood(values)[0] - self._face_value(self._plain)[0],
             oddity=sum(everything[name].oddity(values[name]) for name in Confusion.PATTERN),
             wrong=float((self._shares * (1 - model.posterior(evidence, self.labels.votes).T)).sum()),
-            sureness=float(evidence.best(model.prior(evidence))[1].mean()),
+            sureness=sureness,
+            skill=(sureness - largest) / max(1 - largest, 1e-6),
         )
 
     # The views

@@ -1,5 +1,6 @@
 """Both mistakes in telling noise from overlap: right labels changed, and wrong ones left, over many small tasks."""
 
+import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from itertools import product
@@ -31,7 +32,8 @@ def tasks(arguments: Namespace, rows: int) -> Iterator[tuple[pl.DataFrame, int]]
 def cleanlab(table: pl.DataFrame) -> np.ndarray:
     names, codes = peers.encode(table["label"])
     model, features = peers.model_and_features("n-grams" if "text" in table.columns else "extra trees", table)
-    return names[peers.cleanlab_fixes(codes, peers.cross_validated(model, features, codes))]
+    with warnings.catch_warnings(action="ignore"):  # of small classes
+        return names[peers.cleanlab_fixes(codes, peers.cross_validated(model, features, codes))]
 
 
 def sweep(arguments: Namespace) -> None:

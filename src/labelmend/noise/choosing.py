@@ -20,7 +20,11 @@ LEAST_SKILL = 0.4  # with less, a pattern merely explains the smaller classes aw
 KEPT_SHARE, NEAR_SHARE = 0.33, 0.5
 
 EARNED_GAIN, SHARP_GAIN = 10.0, 5.0  # for noise that does not show; the second is enough under sharp features
-GAIN_A_WRONG_LABEL, ODDITY_SHARE = 0.25, 0.5
+
+# Two classes that overlap look like a pattern of noise, so a pattern pays this gain for each further label that it
+# calls wrong. It pays less where labels also slip at random, since whoever does that errs in patterns too.
+PRICE, PRICE_BESIDE_SLIPS = 0.25, 0.1
+ODDITY_SHARE = 0.5
 CROWD = 8  # votes a row, from which voters' shared mistakes would pass for each one's pattern
 
 
@@ -39,11 +43,12 @@ def _for_one_source(fit: Fit) -> NoiseModel:
     patterned = fit.patterned()
     even = fit.even(patterned)
     noisy = shown or even.gain >= EARNED_GAIN or _sharp(even)
-    lead = _lead(patterned, even) + min(even.gain, 0)  # over no noise at all, where that fits better
-    plain = _sharp(patterned) or (shown and patterned.sureness >= SURE)
-    if patterned.skill >= LEAST_SKILL and lead > (
-        0 if plain else _price(patterned, even) + (0 if noisy else EARNED_GAIN)
-    ):
+    if _sharp(patterned) or (shown and patterned.sureness >= SURE):
+        price = fee = 0.0
+    else:
+        price, fee = PRICE_BESIDE_SLIPS if shown and even.gain > 0 else PRICE, 0 if noisy else EARNED_GAIN
+    lead = _lead(patterned, even, price) + min(even.gain, 0)  # over no noise at all, where that fits better
+    if lead > fee and patterned.skill >= LEAST_SKILL:
         account = patterned
     elif noisy:
         account = even
@@ -58,19 +63,15 @@ def _for_several(fit: Fit) -> NoiseModel:
     labels, patterned = fit.labels, fit.patterned()
     even = fit.even(patterned)
     crowd = labels.votes.nnz >= CROWD * len(labels) and not labels.sources.one_sided.any()
-    price = 0 if patterned.sureness >= SURE else _price(patterned, even)
-    return (patterned if not crowd and _lead(patterned, even) > price else even).model
+    price = 0 if patterned.sureness >= SURE else PRICE
+    return (patterned if not crowd and _lead(patterned, even, price) > 0 else even).model
 
 
 def _sharp(account: Account) -> bool:
     return account.sureness >= SHARP and account.gain >= SHARP_GAIN
 
 
-def _lead(patterned: Account, even: Account) -> float:
-    """What a pattern gains, less part of its oddity, since it was picked to fit these very rows."""
-    return patterned.gain - ODDITY_SHARE * patterned.oddity - even.gain
-
-
-def _price(patterned: Account, even: Account) -> float:
-    """Two classes that overlap look like a pattern, so a pattern pays for each further label that it calls wrong."""
-    return GAIN_A_WRONG_LABEL * max(patterned.wrong - even.wrong, 0)
+def _lead(patterned: Account, even: Account, price: float) -> float:
+    """What a pattern gains, less its price, and less part of its oddity, since it was picked to fit these very rows."""
+    further = max(patterned.wrong - even.wrong, 0)
+    return patterned.gain - even.gain - ODDITY_SHARE * patterned.oddity - price * further

@@ -32,13 +32,13 @@ def test_a_planted_confusion_is_recovered():
 
 
 @settings(max_examples=8)
-@given(st.integers(0, 1000))
-def test_the_gradient_is_the_likelihoods(seed):
+@given(st.integers(0, 1000), st.sampled_from([3, CANDIDATES + 8]))
+def test_the_gradient_is_the_likelihoods(seed, classes):
     rng = np.random.default_rng(seed)
-    sources = Sources(["full", "partial"], np.array([0, 0, 0, 1, 1]), np.array([0, 1, 2, 0, 2]), 3)
+    sources = Sources(["full", "partial"], np.array([0, 0, 0, 1, 1]), np.array([0, 1, 2, 0, 2]), classes)
     votes = sparse.hstack([one_hot(rng.integers(-1, size, 80), size) for size in (3, 2)], format="csr")
     labels = Labels(sources, votes, np.full(80, -1), rng.random(80).astype("f"))
-    fit = Fit(shortlist(rng.normal(size=(80, 3, 2)).astype("f"), labels.named), labels)
+    fit = Fit(shortlist(rng.normal(size=(80, classes, 2)).astype("f"), labels.named), labels)
     values = {
         name: rng.normal(size=prior.centre.shape)
         for name, prior in (fit._view_priors | fit._confusion.priors()).items()
@@ -58,7 +58,7 @@ def test_a_shortlist_holds_the_named_and_the_best_classes(seed, classes, scale):
     for row, listed in enumerate(evidence.classes):
         assert len(set(listed)) == CANDIDATES
         assert {labels[row], views[row].argmax()} <= set(listed[:-1])
-        np.testing.assert_array_equal(evidence.views[row], views[row, listed])
+        np.testing.assert_array_equal(evidence.views[row, :-1], views[row, listed[:-1]])
 
 
 @pytest.mark.parametrize("classes", [2, 5, 17, 40])

@@ -24,6 +24,16 @@ def test_classes_that_overlap_keep_their_labels(rows, classes, strength):
     assert max(wrong(*outcomes(seed, rows, classes, strength)) for seed in range(5)) <= 0.015
 
 
+@pytest.mark.parametrize(("classes", "strength"), [(40, 0), (40, 0.3), (120, 0.3)])
+def test_a_shortlist_of_many_classes_does_not_give_the_label_away(classes, strength):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(4000, 6))
+    gold = (strength * features @ rng.normal(size=(6, classes)) + rng.gumbel(size=(4000, classes))).argmax(axis=1)
+    summary = labelmend.clean(pl.DataFrame(features).with_columns(label=gold), label="label").summary
+    assert summary["actions"]["fix"] < 10
+    assert summary["features_predict_labels"] == bool(strength)
+
+
 def test_noise_is_still_found_where_classes_overlap_a_little():
     assert wrong(*outcomes(0, 3000, 2, 6, noise=0.25)) < 0.12
 
@@ -40,3 +50,12 @@ def test_a_few_trusted_rows_leave_a_right_model_as_it_is():
         table, gold = outcomes(seed, 1500, 3, 6, noise=0.2)
         checked = table.with_columns(trusted=pl.when(pl.int_range(pl.len()) < 5).then(pl.Series(gold)))
         assert wrong(checked, gold, trusted="trusted") < wrong(table, gold) + 0.005
+
+
+def test_probabilities_that_have_learned_the_noise_still_show_it():
+    rng = np.random.default_rng(0)
+    chance = 1 / (1 + np.exp(-(4 * rng.normal(size=6000) - 3)))
+    gold = rng.random(6000) < chance
+    learned = 0.3 + 0.4 * chance
+    errors = labelmend.find_errors(gold ^ (rng.random(6000) < 0.3), np.column_stack([1 - learned, learned]))
+    assert (errors.suggested != gold).mean() < 0.17

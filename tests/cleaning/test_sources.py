@@ -162,3 +162,15 @@ def test_rows_where_no_rule_fired_are_not_given_to_the_rare_class(topics):
     ]
     table = labelmend.clean(data.drop("label"), id="id", votes=pl.concat(votes), text="text").table
     assert (table["suggested_label"] != table["gold"]).mean() < 0.02
+
+
+def test_rows_that_a_broad_rule_misses_stay_in_its_class(topics):
+    data = topics(6000, classes=2, noise=0).filter((pl.col("gold") == "billing") | (ROW % 14 == 1))
+    chances, common = np.random.default_rng(0).random((2, len(data))), data["gold"].to_numpy() == "billing"
+    fires = {"billing": common & (chances[0] < 0.35), "shipping": ~common & (chances[1] < 0.35)}
+    data = data.with_row_index("id").with_columns(
+        text=pl.when(pl.Series(fires["billing"])).then(pl.col("text") + " thanks again").otherwise("text")
+    )
+    votes = pl.concat(data.filter(fired).select("id", source="gold", label="gold") for fired in fires.values())
+    table = labelmend.clean(data.drop("label"), id="id", votes=votes, text="text").table
+    assert (table["suggested_label"] != table["gold"]).mean() < 0.03

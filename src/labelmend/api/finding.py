@@ -84,7 +84,7 @@ def find_errors(
     known = Labels(sources, one_hot(given[sample], len(names)), np.full(size, -1), np.ones(size, np.float32))
     fit = Fit(shortlist(evidence(sample).views, known.named), known)
     check_against_labels(chances[sample], given[sample], names)
-    noise = choose(fit)
+    noise = choose(fit, uncorrected=True)
     with start_workers(jobs) as workers:
         suggested, risks = map(
             np.concatenate, zip(*workers.map(judge, range(0, len(given), step), title="Checking labels"), strict=True)

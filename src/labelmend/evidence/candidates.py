@@ -7,6 +7,7 @@ from labelmend.compiled import kernel
 from labelmend.noise.posterior import Evidence
 
 CANDIDATES = 12
+LOT_SCALE = 7_654_321.0
 
 
 def shortlist(views: np.ndarray, named: sparse.csr_array) -> Evidence:
@@ -31,6 +32,7 @@ def _shortlist(
     rows, count, width = views.shape
     listed = classes.shape[1] - 1
     scores, best = np.empty(count, np.float32), np.empty(listed + 1, np.float32)
+    merits = np.empty(count, np.float32)  # the scores, before the votes lift them
     for row in range(rows):
         for label in range(count):
             scores[label] = 0
@@ -42,6 +44,8 @@ def _shortlist(
             for label in range(count):
                 score = (views[row, label, view] - low) * scale
                 scores[label] += score if 0 < score < 2 else 0  # never negative or NaN, whatever the rounding
+        for label in range(count):
+            merits[label] = scores[label]
         for at in range(starts[row], starts[row + 1]):
             scores[named[at]] += (width + 1) * (1 + votes[at])
         for place in range(listed):
@@ -54,13 +58,19 @@ def _shortlist(
             best[place], classes[row, place] = scores[label], label
         for place in range(listed):
             scores[classes[row, place]] = -1
-        mean = np.float32(0)
+        # One unlisted class, drawn by the last digits of the row's views, stands for all.
+        lot = np.int64(LOT_SCALE * views[row, 0, 0] + LOT_SCALE * views[row, count - 1, width - 1]) % (count - listed)
+        edge = np.float32(0)
         for label in range(count):
-            mean += max(scores[label], 0) / (count - listed)
-        gap = np.inf
-        for label in range(count):
-            if scores[label] >= 0 and abs(scores[label] - mean) < gap:
-                gap, classes[row, listed] = abs(scores[label] - mean), label
+            if scores[label] >= 0:
+                if lot == 0:
+                    classes[row, listed] = label
+                lot, edge = lot - 1, max(edge, scores[label])
+        # A class that is listed only for its votes lends it its views. Else a fit could learn to spot the label.
+        lender = classes[row, listed]
+        for place in range(listed - 1, -1, -1):
+            if merits[classes[row, place]] < edge:
+                lender = classes[row, place]
         for place in range(listed + 1):
             for view in range(width):
-                kept[row, place, view] = views[row, classes[row, place], view]
+                kept[row, place, view] = views[row, classes[row, place] if place < listed else lender, view]

@@ -102,8 +102,10 @@ def cross_fit(sample: Sample, workers: Workers, seed: int) -> Outcome:
     results = list(workers.map(_study, range(FOLDS), sample, soft, seed, title="Learning from the corrected labels"))
     evidence = in_row_order([evidence for _, evidence in results], folds)
     fit = _fit(evidence, labels)
-    noise = calibrate(choose(fit), fit.evidence, fit.labels)
-    return Outcome([student for student, _ in results], noise, fit.predictive, labels, evidence)
+    students = [student for student, _ in results]
+    featureless = not (students[0].words or students[0].numbers or students[0].vectors)
+    noise = calibrate(choose(fit, uncorrected=featureless), fit.evidence, fit.labels)
+    return Outcome(students, noise, fit.predictive, labels, evidence)
 
 
 def _known(sample: Sample) -> tuple[Labels, np.ndarray]:

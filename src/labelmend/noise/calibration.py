@@ -53,7 +53,7 @@ def calibrate(model: NoiseModel, evidence: Evidence, labels: Labels) -> NoiseMod
         scores = noise.feature_scores(evidence) + noise.vote_scores(evidence, labels.votes)
         posterior, total = softmax(scores)
         errors = (truth - posterior) * labels.weights
-        weights, bias = feature_slopes(evidence, errors, classes)
+        weights, bias = feature_slopes(noise, evidence, errors)
         silence, table = vote_slopes(evidence, labels.votes, errors, classes)
         by_source = sources.members @ (table * model.table).sum(axis=1)
         return float((truth * (scores - total)).sum(axis=0, dtype=float) @ labels.weights), {

@@ -28,18 +28,22 @@ ODDITY_SHARE = 0.5
 CROWD = 8  # votes a row, from which voters' shared mistakes would pass for each one's pattern
 
 
-def choose(fit: Fit) -> NoiseModel:
-    """The least noise that accounts for the votes."""
-    return _for_one_source(fit) if len(fit.labels.sources.names) == 1 else _for_several(fit)
+def choose(fit: Fit, *, uncorrected: bool = False) -> NoiseModel:
+    """The least noise that accounts for the votes.
+
+    Views are `uncorrected` if they were learned from the noisy labels as they are, as a user's probabilities were.
+    They hold the noise, so the likelihood has little to say of it.
+    """
+    return _for_one_source(fit, uncorrected) if len(fit.labels.sources.names) == 1 else _for_several(fit)
 
 
-def _for_one_source(fit: Fit) -> NoiseModel:
+def _for_one_source(fit: Fit, uncorrected: bool) -> NoiseModel:
     if not fit.predictive or fit.feature_gain < FAINT_GAIN:
         return fit.flawless()
-    if (bold := fit.bold()).sureness >= CERTAIN and bold.skill >= LEAST_SKILL:
-        return bold.model
-    clear, overall = fit.disagreement
+    bold, (clear, overall) = fit.bold(), fit.disagreement
     shown = clear >= overall * (KEPT_SHARE + FAINT_GAIN / fit.feature_gain)
+    if (bold.sureness >= CERTAIN and bold.skill >= LEAST_SKILL) or (uncorrected and shown and bold.sureness >= SURE):
+        return bold.model
     patterned = fit.patterned()
     even = fit.even(patterned)
     noisy = shown or even.gain >= EARNED_GAIN or _sharp(even)

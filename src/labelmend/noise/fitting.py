@@ -54,7 +54,7 @@ class Fit:
         Views that were trained on noisy labels have learned any regular noise, so the likelihood alone could not
         tell it from the truth.
         """
-        return self._account(self._likelihood, self._view_priors, self._anchored)
+        return self._account(self._likelihood, self._free_views, self._anchored)
 
     def flawless(self) -> NoiseModel:
         """Take every vote to be right."""
@@ -63,11 +63,11 @@ class Fit:
 
     def patterned(self) -> Account:
         """Fit the views' weights and the sources' confusions together."""
-        return self._account(self._likelihood, self._priors, self._anchored)
+        return self._account(self._likelihood, self._free_views | self._confusion.priors(), self._anchored)
 
     def even(self, start: Account) -> Account:
         """The same, where a source is as likely to err toward any class."""
-        priors = self._priors
+        priors = dict(start.priors)
         level = centres({name: priors.pop(name) for name in Confusion.PATTERN})
         return self._account(self._likelihood, priors, start.values | level)
 
@@ -96,11 +96,11 @@ class Fit:
         return replace(model, silence=fitted.silence, table=fitted.table)
 
     @property
-    def _priors(self) -> dict[str, Prior]:
-        priors = self._view_priors | self._confusion.priors()
-        if not self.predictive:
-            del priors["weights"]
-        return priors
+    def _free_views(self) -> dict[str, Prior]:
+        """With rules, the views keep their face value. Set free, they would predict whether a rule fires."""
+        if self._majority:
+            return {}
+        return self._view_priors if self.predictive else {"bias": self._view_priors["bias"]}
 
     def _account(self, objective: Objective, priors: dict[str, Prior], start: Values) -> Account:
         values = maximise(objective, priors, start)
@@ -146,8 +146,8 @@ class Fit:
     def _views_only(self, values: Values) -> NoiseModel:
         return NoiseModel.without_votes(self._basis @ values["weights"], values["bias"])
 
-    def _view_slopes(self, evidence: Evidence, slopes: np.ndarray) -> Values:
-        weights, bias = feature_slopes(evidence, slopes, self.labels.sources.classes)
+    def _view_slopes(self, model: NoiseModel, evidence: Evidence, slopes: np.ndarray) -> Values:
+        weights, bias = feature_slopes(model, evidence, slopes)
         return {"weights": weights @ self._basis, "bias": bias}
 
     @cached_property
@@ -158,9 +158,10 @@ class Fit:
 
     def _face_value(self, values: Values) -> tuple[float, Values]:
         """The likelihood if the votes were free of noise."""
-        scores = self._views_only(values).feature_scores(self.evidence)
+        model = self._views_only(values)
+        scores = model.feature_scores(self.evidence)
         prior, total = softmax(scores)
-        slopes = self._view_slopes(self.evidence, self._shares - prior * self._shares.sum(axis=0))
+        slopes = self._view_slopes(model, self.evidence, self._shares - prior * self._shares.sum(axis=0))
         return float((self._shares * (scores - total)).sum(dtype=float)), slopes
 
     @cached_property
@@ -212,7 +213,7 @@ class Fit:
             class_rows, counts = self._majority
             value += silence @ class_rows + (table * counts).sum()
             expected = expected[0] + class_rows, expected[1] + counts
-        slopes = self._view_slopes(evidence, (posterior - prior) * labels.weights)
+        slopes = self._view_slopes(model, evidence, (posterior - prior) * labels.weights)
         return value, slopes | self._confusion.slopes(chances, *expected)
 
     @cached_property

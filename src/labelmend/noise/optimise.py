@@ -38,6 +38,8 @@ def centres(priors: dict[str, Prior]) -> Values:
 
 def maximise(likelihood: Objective, priors: dict[str, Prior], start: Values) -> Values:
     """Return `start` with the blocks in `priors` moved to their most probable values."""
+    if not priors:
+        return start
 
     def flat(read: Callable[[Prior], object]) -> np.ndarray:
         return np.concatenate([np.broadcast_to(np.array(read(p)), p.centre.shape) for p in priors.values()])

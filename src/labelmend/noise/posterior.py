@@ -19,7 +19,7 @@ class Evidence:
 
     classes: np.ndarray  # rows by candidates
     views: np.ndarray  # rows by candidates by views
-    others: int = 0  # if not 0, the last candidate is a typical one of this many unlisted classes, and stands for all
+    others: int = 0  # if not 0, the last candidate is drawn from this many unlisted classes, and stands for all
 
     def __len__(self) -> int:
         return len(self.classes)
@@ -97,7 +97,9 @@ class NoiseModel:
     def feature_scores(self, evidence: Evidence) -> np.ndarray:
         scores = np.empty(evidence.classes.shape[::-1], np.float32)
         _add_views(evidence.classes, evidence.views, _single(self.weights), _single(self.bias), scores)
-        scores[-1] += np.log(evidence.others or 1)
+        if evidence.others:  # with the mean bias of all classes, and not its own, which a fit could game
+            mean = softmax(self.bias)[1] - np.log(len(self.bias))
+            scores[-1] += np.log(evidence.others) + mean - self.bias[evidence.classes[:, -1]]
         return scores
 
     def vote_scores(self, evidence: Evidence, votes: sparse.csr_array) -> np.ndarray:
@@ -114,10 +116,12 @@ def softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return odds / total, top + np.log(total)
 
 
-def feature_slopes(evidence: Evidence, slopes: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
+def feature_slopes(model: NoiseModel, evidence: Evidence, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Carry the gradient of the feature scores back to the weights and the bias."""
-    weights, bias = np.zeros(evidence.views.shape[2]), np.zeros(classes)
+    weights, bias = np.zeros(evidence.views.shape[2]), np.zeros(len(model.bias))
     _sum_views(evidence.classes, evidence.views, _single(slopes), weights, bias)
+    if evidence.others:
+        bias += slopes[-1].sum() * softmax(model.bias)[0] - np.bincount(evidence.classes[:, -1], slopes[-1], len(bias))
     return weights, bias
 
 

@@ -118,9 +118,10 @@ def _weigh_views(evidence: Evidence, truth: np.ndarray, classes: int) -> tuple[n
     }
 
     def likelihood(values: Values) -> tuple[float, Values]:
-        scores = NoiseModel.without_votes(basis @ values["weights"], values["bias"]).feature_scores(evidence)
+        model = NoiseModel.without_votes(basis @ values["weights"], values["bias"])
+        scores = model.feature_scores(evidence)
         chances, total = softmax(scores)
-        weights, bias = feature_slopes(evidence, truth - chances * sizes, classes)
+        weights, bias = feature_slopes(model, evidence, truth - chances * sizes)
         return float((truth * (scores - total)).sum(dtype=float)), {"weights": weights @ basis, "bias": bias}
 
     values = maximise(likelihood, priors, {name: prior.centre for name, prior in priors.items()})

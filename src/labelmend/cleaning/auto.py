@@ -91,7 +91,8 @@ class Auto:
             & lone,
         }
         # Identical rows may have two right labels, so one is overruled only if it would be without its copies' votes.
-        firm = evidence.best(self.noise.posterior(evidence, rows.labels.votes, vouched))[0] != suggested
+        own = posterior if votes is rows.labels.votes else self.noise.posterior(evidence, rows.labels.votes, vouched)
+        firm = evidence.best(own)[0] != suggested
         held = np.any([firm, *holds.values()], axis=0)
         contested, holds["copies"] = safeguards.disagreements(rows, given, suggested, held)
         confidence = evidence.of(posterior, suggested)

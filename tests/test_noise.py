@@ -41,7 +41,7 @@ def test_the_gradient_is_the_likelihoods(seed, classes):
     fit = Fit(shortlist(rng.normal(size=(80, classes, 2)).astype("f"), labels.named), labels)
     values = {
         name: rng.normal(size=prior.centre.shape)
-        for name, prior in (fit._view_priors | fit._confusion.priors()).items()
+        for name, prior in (fit._views.priors | fit._confusion.priors()).items()
     }
     slopes = fit._likelihood(values)[1]
     for name, value in values.items():

@@ -8,11 +8,10 @@ import numpy as np
 from labelmend.noise.anchors import Anchors
 from labelmend.noise.confusion import Confusion
 from labelmend.noise.optimise import Objective, Prior, Values, centres, maximise
-from labelmend.noise.posterior import Evidence, NoiseModel, feature_slopes, softmax, vote_slopes
+from labelmend.noise.posterior import Evidence, NoiseModel, softmax, vote_slopes
 from labelmend.noise.votes import Labels, one_hot, scale_rows
+from labelmend.noise.weighing import Weighing
 
-WEIGHT_SPREAD = 5.0  # of the weight of a view of unit spread
-BIAS_SPREAD = 0.5
 LOOSE_SPREAD = 2.0  # of the cells, while looking for a pattern
 RATE_SPREAD = 0.01  # how far a noise rate that is held may still move
 VOTE_LOG_ODDS, MAJORITY_WEIGHT = 3.0, 20.0  # what a vote adds to a soft plurality, and how much that counts for rules
@@ -58,7 +57,7 @@ class Fit:
 
     def flawless(self) -> NoiseModel:
         """Take every vote to be right."""
-        views = self._plain if self.predictive else centres(self._view_priors)
+        views = self._views.best if self.predictive else centres(self._views.priors)
         return self._model(centres(self._confusion.priors()) | views | self._confusion.flawless())
 
     def patterned(self) -> Account:
@@ -85,13 +84,13 @@ class Fit:
     @property
     def disagreement(self) -> tuple[float, float]:
         """The share of votes that are not for the features' guess: in the clearest rows, and in all."""
-        shares = self._shares / np.maximum(self._shares.sum(axis=0), 1e-9)
+        shares = self._views.shares / np.maximum(self._views.shares.sum(axis=0), 1e-9)
         against = 1 - self.evidence.of(shares.T, self._anchors.guesses)
         return float(against[self._anchors.clearest].mean()), float(against.mean())
 
     def confusions_for(self, model: NoiseModel) -> NoiseModel:
         """Fit how the sources err, given a model of the features that is to stand as it is."""
-        views = {"weights": np.linalg.lstsq(self._basis, model.weights)[0], "bias": model.bias}
+        views = {"weights": np.linalg.lstsq(self._views.basis, model.weights)[0], "bias": model.bias}
         fitted = self._model(maximise(self._likelihood, self._confusion.priors(), self._anchored | views))
         return replace(model, silence=fitted.silence, table=fitted.table)
 
@@ -100,7 +99,7 @@ class Fit:
         """With rules, the views keep their face value. Set free, they would predict whether a rule fires."""
         if self._majority:
             return {}
-        return self._view_priors if self.predictive else {"bias": self._view_priors["bias"]}
+        return self._views.priors if self.predictive else {"bias": self._views.priors["bias"]}
 
     def _account(self, objective: Objective, priors: dict[str, Prior], start: Values) -> Account:
         values = maximise(objective, priors, start)
@@ -112,9 +111,9 @@ class Fit:
             priors=priors,
             values=values,
             model=model,
-            gain=self._likelihood(values)[0] - self._face_value(self._plain)[0],
+            gain=self._likelihood(values)[0] - self._views.best_likelihood,
             oddity=sum(everything[name].oddity(values[name]) for name in Confusion.PATTERN),
-            wrong=float((self._shares * (1 - model.posterior(evidence, self.labels.votes).T)).sum()),
+            wrong=float((self._views.shares * (1 - model.posterior(evidence, self.labels.votes).T)).sum()),
             sureness=sureness,
             skill=(sureness - largest) / max(1 - largest, 1e-6),
         )
@@ -128,56 +127,26 @@ class Fit:
     @cached_property
     def feature_gain(self) -> float:
         """The log-likelihood that the features add, with the votes at face value."""
-        blind = maximise(self._face_value, {"bias": self._view_priors["bias"]}, centres(self._view_priors))
-        return self._face_value(self._plain)[0] - self._face_value(blind)[0]
+        blind = maximise(self._views.likelihood, {"bias": self._views.priors["bias"]}, centres(self._views.priors))
+        return self._views.best_likelihood - self._views.likelihood(blind)[0]
 
     @cached_property
-    def _basis(self) -> np.ndarray:
-        return self.evidence.basis()
-
-    @cached_property
-    def _view_priors(self) -> dict[str, Prior]:
-        classes, rows = self.labels.sources.classes, self.rows
-        return {
-            "weights": Prior(np.zeros(self._basis.shape[1]), WEIGHT_SPREAD, rows / 20),
-            "bias": Prior(np.zeros(classes), BIAS_SPREAD, rows / classes / 10),
-        }
-
-    def _views_only(self, values: Values) -> NoiseModel:
-        return NoiseModel.without_votes(self._basis @ values["weights"], values["bias"])
-
-    def _view_slopes(self, model: NoiseModel, evidence: Evidence, slopes: np.ndarray) -> Values:
-        weights, bias = feature_slopes(model, evidence, slopes)
-        return {"weights": weights @ self._basis, "bias": bias}
-
-    @cached_property
-    def _shares(self) -> np.ndarray:
-        """Candidates by rows: each one's share of the row's votes, times the row's weight."""
+    def _views(self) -> Weighing:
+        """The views against the votes, as if those were free of noise."""
         votes = self.evidence.among(self.labels.tally)
-        return votes * (self.labels.weights / np.maximum(votes.sum(axis=0), 1))
-
-    def _face_value(self, values: Values) -> tuple[float, Values]:
-        """The likelihood if the votes were free of noise."""
-        model = self._views_only(values)
-        scores = model.feature_scores(self.evidence)
-        prior, total = softmax(scores)
-        slopes = self._view_slopes(model, self.evidence, self._shares - prior * self._shares.sum(axis=0))
-        return float((self._shares * (scores - total)).sum(dtype=float)), slopes
-
-    @cached_property
-    def _plain(self) -> Values:
-        return maximise(self._face_value, self._view_priors, centres(self._view_priors))
+        shares = votes * (self.labels.weights / np.maximum(votes.sum(axis=0), 1))
+        return Weighing(self.evidence, shares, self.labels.sources.classes, self.rows)
 
     # The noise
 
     @cached_property
     def _anchors(self) -> Anchors:
-        prior = self._views_only(self._plain).prior(self.evidence)
+        prior = self._views.best_model.prior(self.evidence)
         if 1 < len(prior) < FEW_ROWS:  # weights that were fitted to a row would rank it by its label
             first = np.arange(len(prior)) < len(prior) / 2
             for half in (first, ~first):
                 other = Fit(self.evidence[~half], self.labels[~half])
-                prior[half] = other._views_only(other._plain).prior(self.evidence[half])
+                prior[half] = other._views.best_model.prior(self.evidence[half])
         return Anchors(*self.evidence.best(prior), self.labels.sources.classes)
 
     @cached_property
@@ -186,24 +155,24 @@ class Fit:
 
     def _model(self, values: Values) -> NoiseModel:
         silence, table, _ = self._confusion.terms(values)
-        return replace(self._views_only(values), silence=silence, table=table).with_doubt()
+        return replace(self._views.model(values), silence=silence, table=table).with_doubt()
 
     @cached_property
     def _anchored(self) -> Values:
         """The confusions among each class's clearest rows, with the features' guess taken for the truth."""
         clear, priors = self._anchors.rows, self._confusion.priors()
         if not self.predictive:
-            return centres(self._view_priors | priors)
+            return centres(self._views.priors | priors)
         certain = Evidence(self._anchors.guesses[clear, None], self.evidence.views[clear, :1].copy())
         likelihood = partial(self._likelihood, rows=Fit(certain, self.labels[clear]))
         # Start with the cells let loose: from zero, their prior would hold even a plain pattern down.
         loose = priors | {"cells": replace(priors["cells"], spread=LOOSE_SPREAD, heavy=False)}
-        return maximise(likelihood, priors, maximise(likelihood, loose, self._plain | centres(priors)))
+        return maximise(likelihood, priors, maximise(likelihood, loose, self._views.best | centres(priors)))
 
     def _likelihood(self, values: Values, rows: "Fit | None" = None) -> tuple[float, Values]:
         evidence, labels = (self if rows is None else rows).evidence, (self if rows is None else rows).labels
         silence, table, chances = self._confusion.terms(values)
-        model = replace(self._views_only(values), silence=silence, table=table)
+        model = replace(self._views.model(values), silence=silence, table=table)
         scores = model.feature_scores(evidence)
         prior, before = softmax(scores)
         posterior, after = softmax(scores + model.vote_scores(evidence, labels.votes))
@@ -213,7 +182,7 @@ class Fit:
             class_rows, counts = self._majority
             value += silence @ class_rows + (table * counts).sum()
             expected = expected[0] + class_rows, expected[1] + counts
-        slopes = self._view_slopes(model, evidence, (posterior - prior) * labels.weights)
+        slopes = self._views.slopes(model, evidence, (posterior - prior) * labels.weights)
         return value, slopes | self._confusion.slopes(chances, *expected)
 
     @cached_property
@@ -230,7 +199,7 @@ class Fit:
         strengths = (VOTE_LOG_ODDS + rarity) * self._confusion.independence[sources.source]
         says = scale_rows(one_hot(sources.label, sources.classes), strengths)
         by_votes = self.evidence.among(labels.votes @ says)
-        by_features = self._views_only(self._plain).feature_scores(self.evidence)
+        by_features = self._views.best_model.feature_scores(self.evidence)
         chances = softmax(np.where(np.diff(labels.votes.indptr) > 0, by_votes, by_features))[0]
         class_rows, counts = vote_slopes(self.evidence, labels.votes, chances * labels.weights, sources.classes)
         return MAJORITY_WEIGHT * class_rows, MAJORITY_WEIGHT * counts * sources.one_sided[sources.source, None]

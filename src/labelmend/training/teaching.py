@@ -16,10 +16,10 @@ from labelmend.cleaning.summary import noise_interval
 from labelmend.evidence.crossfit import FIT_ROWS, LEAST_SHARE, Sample, targets_of
 from labelmend.learners.committee import Committee
 from labelmend.messages import listed
-from labelmend.noise.fitting import BIAS_SPREAD, WEIGHT_SPREAD, Fit
-from labelmend.noise.optimise import Prior, Values, maximise
-from labelmend.noise.posterior import Evidence, NoiseModel, feature_slopes, softmax
+from labelmend.noise.fitting import Fit
+from labelmend.noise.posterior import Evidence
 from labelmend.noise.votes import one_hot, scale_rows
+from labelmend.noise.weighing import Weighing
 from labelmend.training.robust import RobustModel, WeighedCommittee
 
 WEIGHING_ROWS = 4_000  # folds are held out until they hold so many
@@ -106,26 +106,9 @@ def fit_classifier(sample: Sample, lesson: Lesson, seed: int) -> tuple[WeighedCo
     rows = np.concatenate(held)
     truth = scale_rows(lesson.beliefs[rows], ~trusted[rows]) + one_hot(labels.trusted[rows], classes)
     shares = unseen.among(truth) * labels.weights[rows]
-    return WeighedCommittee(taught(True), *_weigh_views(unseen, shares, classes)), Fit(unseen, labels[rows])
-
-
-def _weigh_views(evidence: Evidence, truth: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
-    """The weights and bias that best predict `truth`, which is candidates by rows."""
-    basis, sizes, rows = evidence.basis(), truth.sum(axis=0), float(truth.sum())
-    priors = {
-        "weights": Prior(np.zeros(basis.shape[1]), WEIGHT_SPREAD, rows / 20),
-        "bias": Prior(np.zeros(classes), BIAS_SPREAD, rows / classes / 10),
-    }
-
-    def likelihood(values: Values) -> tuple[float, Values]:
-        model = NoiseModel.without_votes(basis @ values["weights"], values["bias"])
-        scores = model.feature_scores(evidence)
-        chances, total = softmax(scores)
-        weights, bias = feature_slopes(model, evidence, truth - chances * sizes)
-        return float((truth * (scores - total)).sum(dtype=float)), {"weights": weights @ basis, "bias": bias}
-
-    values = maximise(likelihood, priors, {name: prior.centre for name, prior in priors.items()})
-    return (basis @ values["weights"]).astype(np.float32), values["bias"].astype(np.float32)
+    model = Weighing(unseen, shares, classes, float(shares.sum())).best_model
+    classifier = WeighedCommittee(taught(True), model.weights.astype(np.float32), model.bias.astype(np.float32))
+    return classifier, Fit(unseen, labels[rows])
 
 
 def _summary(plan: Plan, rows: Rows, lesson: Lesson, *, predictive: bool) -> dict[str, Any]:

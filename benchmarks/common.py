@@ -45,12 +45,16 @@ def print_table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
     print(flush=True)
 
 
-def load(data: Path, name: str, rows: int | None = None, seed: int = 0) -> pl.DataFrame:
-    """A shuffled data set: `text` or its feature columns, then `row` if it has one, `label` and `gold` as text."""
+def load(data: Path, name: str, rows: int | None = None, seed: int = 0, *, gold: str | None = None) -> pl.DataFrame:
+    """A shuffled data set: `text` or its feature columns, then `row` if it has one, `label` and `gold` as text.
+
+    `gold` names another column to take for the truth.
+    """
     table = pl.read_parquet(data / f"{name}.parquet").rename({"question": "text", "department": "label"}, strict=False)
-    features = ["text"] if "text" in table.columns else [name for name in table.columns if name not in BOOKKEEPING]
-    gold = pl.col("gold" if "gold" in table.columns else "label").cast(pl.String).alias("gold")
-    table = table.select(*features, pl.col("^row$"), pl.col("label").cast(pl.String), gold).drop_nulls("gold")
+    gold = gold or ("gold" if "gold" in table.columns else "label")
+    others = [name for name in table.columns if name not in (*BOOKKEEPING, gold)]
+    labels = pl.col("label").cast(pl.String), pl.col(gold).cast(pl.String).alias("gold")
+    table = table.select(*(["text"] if "text" in others else others), pl.col("^row$"), *labels).drop_nulls("gold")
     return table[np.random.default_rng(seed).permutation(len(table))[:rows]]
 
 

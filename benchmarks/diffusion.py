@@ -24,8 +24,8 @@ import sys
 import polars as pl
 from labelmend.diffusion.history import History
 from labelmend.diffusion.records import TRUSTED, Columns, Reader
-from labelmend.labelers import Poles, choose_labelers
-from labelmend.shards import start_workers
+from labelmend.labels.weak import Poles, choose_labelers
+from labelmend.parallel import start_workers
 from labelmend.tables import open_table
 
 poles = Poles("positive", "negative")

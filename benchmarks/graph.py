@@ -15,9 +15,9 @@ from sklearn.preprocessing import normalize
 from benchmarks.common import LABELMEND
 from benchmarks.parts import COSTS, costs, print_parts
 from labelmend.api import graph
-from labelmend.knowledge import discovery, lists
-from labelmend.knowledge.corpus import Corpus
-from labelmend.knowledge.phrases import Units
+from labelmend.graph import discovery, lists
+from labelmend.graph.corpus import Corpus
+from labelmend.graph.phrases import Units
 
 # corpus, its text, its label, its entities
 CORPORA = [

@@ -42,7 +42,7 @@ OUTCOMES = {
         *("outcome_stroke", "outcome_haberman", "number_abalone:sex"),
     ],
 }
-SEEDS = {"fitting": 1, "judging": 2}
+SEEDS = {"fitting": (1, 3, 5), "judging": (2,)}
 SIMULATIONS = 6  # of each kind and size
 
 
@@ -53,7 +53,11 @@ class Task(NamedTuple):
 
 
 def tasks(data: Path, part: str) -> Iterator[Task]:
-    seed = SEEDS[part]
+    for seed in SEEDS[part]:
+        yield from _draw_tasks(data, part, seed)
+
+
+def _draw_tasks(data: Path, part: str, seed: int) -> Iterator[Task]:
     for name, rows in product(CLASSES[part], SIZES):
         if (table := _real(data, name, rows, seed)) is not None:
             yield from _with_each_noise(f"{name}, {len(table)}", table, seed)
@@ -101,7 +105,9 @@ def _groups(rng: np.random.Generator, rows: int) -> tuple[pl.DataFrame, np.ndarr
     """One or two coarse columns cut the rows into groups, each with a steady mix of outcomes, just as noise gives."""
     classes, values = rng.integers(2, 6), rng.normal(size=(rows, rng.integers(3, 12)))
     plan = rng.integers(0, rng.integers(classes, 2 * classes), rows)
-    group = [plan, plan + (values[:, 0] > 0), np.digitize(values[:, 0], np.linspace(-1, 1, classes - 1))][rng.integers(3)]
+    group = [plan, plan + (values[:, 0] > 0), np.digitize(values[:, 0], np.linspace(-1, 1, classes - 1))][
+        rng.integers(3)
+    ]
     values[:, 1] += rng.choice([0, 0.7]) * group  # a column that follows the group, as a bill follows a plan
     purity = rng.uniform(0.6, 0.9, rng.choice([1, group.max() + 1]))
     own = np.broadcast_to(purity, group.max() + 1)[group, None]
@@ -131,4 +137,6 @@ def _topics(rng: np.random.Generator, rows: int) -> tuple[pl.DataFrame, np.ndarr
     gold = rng.choice(classes, rows, p=rng.dirichlet(np.full(classes, 6)))
     words = np.array(["".join(word) for word in rng.choice(list("abcdefghijklmnopqrstuvwxyz"), (1_000, 6))])
     own, common = 20 * gold[:, None] + rng.integers(0, 20, (rows, 12)), rng.integers(100, 1_000, (rows, 12))
-    return pl.DataFrame({"text": list(map(" ".join, words[np.where(rng.random(own.shape) < share, own, common)]))}), gold
+    return pl.DataFrame(
+        {"text": list(map(" ".join, words[np.where(rng.random(own.shape) < share, own, common)]))}
+    ), gold

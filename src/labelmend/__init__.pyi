@@ -21,9 +21,9 @@ from labelmend.experiments.corrupt import corrupt as corrupt
 from labelmend.experiments.evaluate import Evaluation as Evaluation
 from labelmend.experiments.evaluate import evaluate as evaluate
 from labelmend.progress import show_progress as show_progress
-from labelmend.review.server import serve_review as serve_review
 from labelmend.tables import Reading as Reading
-from labelmend.training.transfer.estimators import NLTLClassifier as NLTLClassifier
-from labelmend.training.transfer.estimators import TrAdaBoostClassifier as TrAdaBoostClassifier
+from labelmend.transfer.estimators import NLTLClassifier as NLTLClassifier
+from labelmend.transfer.estimators import TrAdaBoostClassifier as TrAdaBoostClassifier
+from labelmend.web.server import serve_review as serve_review
 
 __version__: str

@@ -7,8 +7,8 @@ from polars.testing import assert_frame_equal
 from scipy import sparse
 
 import labelmend
-from labelmend.evidence.entities import _largest
-from labelmend.knowledge import Graph
+from labelmend.graph import Graph
+from labelmend.graph.features import _largest
 
 ORGANS = np.array(["heart", "lung", "skin"])
 

@@ -134,8 +134,8 @@ def test_vectors_are_features_also_as_text_and_with_gaps(blobs, tmp_path):
 
 def test_approximate_neighbours_agree_with_exact_ones(monkeypatch):
     from labelmend.features.matrices import unit_rows
+    from labelmend.features.sparse import one_hot
     from labelmend.learners import neighbours
-    from labelmend.noise.votes import one_hot
 
     vectors, labels = make_blobs(3000, 16, centers=10, random_state=0, cluster_std=4)
     vectors = unit_rows(vectors)

@@ -5,9 +5,9 @@ from sklearn.naive_bayes import MultinomialNB
 
 import labelmend
 from labelmend.cleaning.polish import Counter
-from labelmend.cleaning.run import Run
 from labelmend.features.columns import Column
 from labelmend.features.matrices import Vocabulary, occurrences
+from labelmend.runs.run import Run
 
 
 @pytest.mark.parametrize(("classes", "noise", "seed"), [(2, 0.3, 0), (5, 0.5, 1), (20, 0.4, 2)])

@@ -13,7 +13,7 @@ import pytest
 
 import labelmend
 from labelmend.cleaning import auto, buckets, pipeline, plan
-from labelmend.shards import exchange
+from labelmend.parallel import exchange
 
 OPTIONS = {"label": "label", "text": "text"}
 

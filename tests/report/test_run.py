@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import labelmend
-from labelmend.cleaning.run import Run
 from labelmend.report.cards import marked
 from labelmend.report.run import write_report
+from labelmend.runs.run import Run
 
 
 def page_of(result):
@@ -57,7 +57,7 @@ def test_rows_that_fit_no_class(topics):
     result = labelmend.clean(topics(rows=100), label="label", text="text")
     run, row = Run.open(result.folder), result.table["action"].index_of("fix")
     hold = pl.when(pl.col("row") == row).then(pl.lit("misfit")).otherwise("hold")
-    run.excerpt.write(run.excerpt.verdicts.drop("at").with_columns(hold=hold))
+    run.preview.write(run.preview.verdicts.drop("at").with_columns(hold=hold))
     write_report(Run.open(result.folder))
     assert result.table["text"][row] in sections(result)["Rows that fit no class"]
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import labelmend
 from labelmend import InputError
 from labelmend.api import runs
-from labelmend.cleaning import excerpt
-from labelmend.cleaning.drawing import draws
+from labelmend.cleaning import preview
+from labelmend.runs.sampling import draws
 
 
 def truth(table, rows):
@@ -61,7 +61,7 @@ def test_draws_are_uniform_even_among_copies():
 
 
 def sample_of(review):
-    rows = review.desk.run.excerpt.verdicts.sort("draw")
+    rows = review.session.run.preview.verdicts.sort("draw")
     size = rows["sampled"].sum()
     assert rows["sampled"].head(size).all()
     return rows.head(size)
@@ -140,7 +140,7 @@ def test_a_new_class_must_be_meant(table, run, review):
 
 def test_a_large_run_keeps_a_bounded_excerpt_with_the_right_cells(table, tmp_path, monkeypatch):
     for name in ("MOST_DRAWN", "LEAST_DRAWN", "UNSURE_ROWS", "EXAMPLE_ROWS"):
-        monkeypatch.setattr(excerpt, name, 20)
+        monkeypatch.setattr(preview, name, 20)
     monkeypatch.setattr("labelmend.cleaning.buckets.BUCKET_ROWS", 150)
     (tmp_path / "shards").mkdir()
     for number, shard in enumerate(table.iter_slices(90)):

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import labelmend
-from labelmend.review.app import make_app
+from labelmend.web.app import make_app
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from labelmend.shards import start_workers
+from labelmend.parallel import start_workers
 from labelmend.tables import as_text
 
 

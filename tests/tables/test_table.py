@@ -154,7 +154,7 @@ def test_new_names_never_replace_a_column():
 def test_csv_and_parquet_import_nothing_heavy(tmp_path):
     script = """
 import sys, polars as pl
-from labelmend.shards import start_workers
+from labelmend.parallel import start_workers
 from labelmend.tables import open_table, write_frame
 for ending in (".csv", ".parquet"):
     write_frame(pl.DataFrame({"a": ["中"]}), "in" + ending)

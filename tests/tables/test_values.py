@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from labelmend.errors import InputError
-from labelmend.tables import Classes, as_numbers, as_text, as_vectors, count_labels
+from labelmend.labels.classes import Classes, count_labels
+from labelmend.tables import as_numbers, as_text, as_vectors
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from labelmend import NLTLClassifier, TrAdaBoostClassifier
-from labelmend.training.transfer.tradaboost import boost
+from labelmend.transfer.tradaboost import boost
 
 
 @pytest.fixture(scope="module")

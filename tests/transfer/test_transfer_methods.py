@@ -8,7 +8,7 @@ import pytest
 from labelmend import InputError, store
 from labelmend.features.columns import prepare
 from labelmend.tables import open_table
-from labelmend.training.transfer import METHODS, fit_transfer
+from labelmend.transfer import METHODS, fit_transfer
 
 
 def fit(trusted, *sources, **options):

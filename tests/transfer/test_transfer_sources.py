@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labelmend import InputError
-from labelmend.cleaning.options import Options
-from labelmend.shards import start_workers
+from labelmend.parallel import start_workers
+from labelmend.runs.options import Options
 from labelmend.tables import open_table
-from labelmend.training.transfer import nltl, reading
-from labelmend.training.transfer.mapping import map_source
-from labelmend.training.transfer.objects import merge
-from labelmend.training.transfer.ranges import midpoints
+from labelmend.transfer import nltl, reading
+from labelmend.transfer.mapping import map_source
+from labelmend.transfer.objects import merge
+from labelmend.transfer.ranges import midpoints
 
 
 def rng():

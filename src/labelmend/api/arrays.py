@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from labelmend.cleaning.ballots import as_lists
 from labelmend.cleaning.probabilities import probability_columns
 from labelmend.errors import InputError
+from labelmend.labels.ballots import as_lists
 from labelmend.tables import Table, as_text
 
 WIDEST_TABLE = 200  # a wider dense array is taken for embeddings, and a wider sparse one for counts of terms

@@ -9,15 +9,16 @@ from typing import Any
 
 from labelmend import store
 from labelmend.api.arrays import by_class, is_array, with_labels
-from labelmend.api.outputs import check_output
 from labelmend.api.runs import decide_again, make_run
-from labelmend.cleaning.ledger import share_log
-from labelmend.cleaning.options import MIN_CONFIDENCE, Extras, Options, as_list
-from labelmend.cleaning.run import KIND, REPORT_FILE, Run
-from labelmend.cleaning.summary import in_words
-from labelmend.shards import start_workers
+from labelmend.parallel import start_workers
+from labelmend.runs.applied import share_log
+from labelmend.runs.options import Extras, Options, as_list
+from labelmend.runs.run import KIND, REPORT_FILE, Run
+from labelmend.runs.summary import in_words
 from labelmend.store import Location
 from labelmend.tables import Data, Names, Reading, Table, open_table
+from labelmend.tables.outputs import check_output
+from labelmend.tasks.decisions import MIN_CONFIDENCE
 
 
 class CleanResult:
@@ -104,6 +105,7 @@ def clean(
     probabilities: Any = None,
     classes: Sequence[Any] | None = None,
     builtin: bool = True,
+    assume_noise: bool = False,
     method: str = "auto",
     min_confidence: float = MIN_CONFIDENCE,
     alpha: float | None = None,
@@ -147,6 +149,9 @@ def clean(
         such columns in `data`, or an array whose columns are `classes` (by default, the labels in sorted order).
     builtin
         False uses only `estimator` or `probabilities`, and none of labelmend's own models.
+    assume_noise
+        Your word that each row has one right label, and that some given ones are wrong. Without it, a label is
+        changed only on evidence.
     method, alpha, depth
         "auto", or "polish" for the algorithm of Guo et al., whose graph weights take `alpha` and `depth`.
     min_confidence
@@ -166,7 +171,7 @@ def clean(
     >>> from sklearn.datasets import load_iris
     >>> flowers = load_iris(as_frame=True).frame
     >>> flowers.loc[0, "target"] = 2
-    >>> result = labelmend.clean(flowers, label="target")
+    >>> result = labelmend.clean(flowers, label="target", assume_noise=True)
     >>> result.table.loc[0, ["clean_label", "action"]].tolist()
     [np.int64(0), 'fix']
     """
@@ -187,6 +192,7 @@ def clean(
         holdout=holdout,
         encoder=encoder,
         builtin=builtin,
+        assume_noise=assume_noise,
         method=method,
         min_confidence=min_confidence,
         alpha=alpha,

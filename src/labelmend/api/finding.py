@@ -1,6 +1,7 @@
-"""`labelmend.find_errors`: the posterior alone, on arrays, with no run folder."""
+"""`labelmend.find_errors`: the verdicts alone, on arrays, with no run folder."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,20 +10,18 @@ import polars as pl
 from labelmend.api.arrays import class_names, with_labels
 from labelmend.cleaning.probabilities import check_against_labels, check_values
 from labelmend.errors import InputError
-from labelmend.evidence.candidates import shortlist
-from labelmend.evidence.crossfit import CHUNK_CELLS, FIT_ROWS, ROWS_A_BALLOT
-from labelmend.evidence.inputs import probability_views
 from labelmend.features.columns import content_keys
-from labelmend.noise.choosing import choose
-from labelmend.noise.fitting import Fit
-from labelmend.noise.posterior import Evidence
-from labelmend.noise.votes import Labels, Sources, one_hot
-from labelmend.shards import start_workers
-from labelmend.tables import Classes
+from labelmend.labels.classes import Classes
+from labelmend.labels.votes import Labels
+from labelmend.model.crossfit import CHUNK_CELLS, Sample, without_learners
+from labelmend.model.noise import FIT_ROWS, ROWS_A_BALLOT
+from labelmend.parallel import start_workers
+from labelmend.tasks.decisions import MIN_CONFIDENCE, decide
+from labelmend.tasks.judge import Judge
 
 
 class Errors(NamedTuple):
-    """For each row: whether another class is more probable, that class's column, and the chance of an error."""
+    """For each row: whether `clean` would fix it, the suggested class's column, and the chance of an error."""
 
     wrong: np.ndarray
     suggested: np.ndarray
@@ -30,11 +29,16 @@ class Errors(NamedTuple):
 
 
 def find_errors(
-    labels: Any, probabilities: Any, *, classes: Sequence[Any] | None = None, jobs: int | None = None
+    labels: Any,
+    probabilities: Any,
+    *,
+    classes: Sequence[Any] | None = None,
+    assume_noise: bool = False,
+    jobs: int | None = None,
 ) -> Errors:
     """Judge labels by your model's out-of-sample probabilities alone, quickly and in memory.
 
-    This is the posterior of `clean` without its reasons, its review, or its care for small classes and copies.
+    The verdicts are those of `clean`, without its reasons or its run folder.
 
     Parameters
     ----------
@@ -42,6 +46,8 @@ def find_errors(
         One label for each row, and an array of rows by classes.
     classes
         The class of each column; by default, the labels in sorted order.
+    assume_noise
+        As for `labelmend.clean`.
 
     Examples
     --------
@@ -52,7 +58,7 @@ def find_errors(
     >>> features, labels = load_iris(return_X_y=True)
     >>> labels[0] = 2
     >>> probabilities = cross_val_predict(GaussianNB(), features, labels, method="predict_proba")
-    >>> errors = labelmend.find_errors(labels, probabilities)
+    >>> errors = labelmend.find_errors(labels, probabilities, assume_noise=True)
     >>> bool(errors.wrong[0]), int(errors.suggested[0])
     (True, 0)
     """
@@ -63,31 +69,26 @@ def find_errors(
     if len(given) != len(chances) or (given < 0).any():
         raise InputError("give each row of the probabilities one label, which is among the classes")
     check_values(chances, 0)
-    sources, everyone = Sources.single("label", len(names)), np.arange(len(names), dtype=np.int32)
+    labels_of, step = partial(Labels.single, classes=len(names)), max(CHUNK_CELLS // len(names), 1)
 
-    def evidence(rows: np.ndarray | slice) -> Evidence:
-        values = chances[rows].astype(np.float32)
-        return Evidence(np.tile(everyone, (len(values), 1)), probability_views(values))
+    def sample_of(rows: np.ndarray | slice) -> Sample:
+        return Sample.of_probabilities(labels_of(given[rows]), chances[rows].astype(np.float32))
 
-    def judge(start: int) -> tuple[np.ndarray, np.ndarray]:
-        part, own = evidence(slice(start, start + step)), given[start : start + step]
-        posterior = noise.posterior(part, one_hot(own, len(names)))
-        return part.best(posterior)[0], 1 - posterior[np.arange(len(own)), own]
+    def verdicts(start: int) -> pl.DataFrame:
+        part = sample_of(slice(start, start + step))
+        judgement = judge.judge(part.labels, part.candidates([], np.arange(len(part.labels))))
+        return judgement.table(part.labels.trusted)
 
     # The lowest hashes are a sample that does not depend on the order of the rows.
     keys = content_keys(
         pl.DataFrame({"own": chances[np.arange(len(given)), given], "first": chances[:, 0], "label": given})
     )
     size = min(max(FIT_ROWS, ROWS_A_BALLOT * len(names)), len(keys))
-    sample = np.argpartition(keys, size - 1)[:size]
-    sample, step = sample[np.argsort(keys[sample])], max(CHUNK_CELLS // len(names), 1)
-    known = Labels(sources, one_hot(given[sample], len(names)), np.full(size, -1), np.ones(size, np.float32))
-    fit = Fit(shortlist(evidence(sample).views, known.named), known)
-    check_against_labels(chances[sample], given[sample], names)
-    noise = choose(fit, uncorrected=True)
+    rows = np.argpartition(keys, size - 1)[:size]
+    rows = rows[np.argsort(keys[rows])]
+    check_against_labels(chances[rows], given[rows], names)
+    judge = Judge.of(without_learners(sample_of(rows), assume_noise), names, np.bincount(given, minlength=len(names)))
     with start_workers(jobs) as workers:
-        suggested, risks = map(
-            np.concatenate, zip(*workers.map(judge, range(0, len(given), step), title="Checking labels"), strict=True)
-        )
-    suggested = suggested if fit.predictive else given
-    return Errors(suggested != given, suggested, risks)
+        found = pl.concat(workers.map(verdicts, range(0, len(given), step), title="Checking labels"))
+    wrong = decide(found, MIN_CONFIDENCE)["action"] == "fix"
+    return Errors(*(cells.to_numpy(writable=True) for cells in (wrong, found["suggested"], found["error_probability"])))

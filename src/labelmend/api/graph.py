@@ -10,11 +10,11 @@ from typing import Any
 import polars as pl
 
 from labelmend.errors import InputError
-from labelmend.knowledge import DEFAULT_ALPHA, DEFAULT_DEPTH, DEFAULT_THRESHOLD, Graph, build_graph, lists
-from labelmend.knowledge.corpus import Corpus
-from labelmend.knowledge.edits import Edits
-from labelmend.knowledge.graph import check_target, saved_edits
-from labelmend.knowledge.graphml import graphml
+from labelmend.graph import DEFAULT_ALPHA, DEFAULT_DEPTH, DEFAULT_THRESHOLD, Graph, build_graph, lists
+from labelmend.graph.corpus import Corpus
+from labelmend.graph.edits import Edits
+from labelmend.graph.graph import check_target, saved_edits
+from labelmend.graph.graphml import graphml
 from labelmend.messages import check_at_least
 from labelmend.store import Location, locate, new_file
 from labelmend.tables import Data, Reading, frame_writer
@@ -29,7 +29,7 @@ load = Graph.load
 def __getattr__(name: str) -> type:
     if name != "GraphWeighter":
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    from labelmend.knowledge.transformer import GraphWeighter  # on first use, as scikit-learn is slow to import
+    from labelmend.graph.transformer import GraphWeighter  # on first use, as scikit-learn is slow to import
 
     return GraphWeighter
 
@@ -138,7 +138,7 @@ def classify(
     >>> classify(entries)["type"].to_list()
     ['disease', 'drug', 'disease']
     """
-    from labelmend.knowledge.classifying import type_entries
+    from labelmend.graph.classifying import type_entries
 
     if not 0 <= min_confidence <= 1:
         raise InputError(f"--min-confidence is {min_confidence}: give a probability, from 0 to 1")
@@ -190,7 +190,7 @@ def discover(
     >>> discover(notes, text="note", entities=known).select("name", "type", "count").row(0)
     ('colitis', 'disease', 2)
     """
-    from labelmend.knowledge import discovery
+    from labelmend.graph import discovery
 
     documents = Corpus.open(corpus, text, reading)
     label = None if label is None else documents.table.column(label)

@@ -11,20 +11,21 @@ from filelock import FileLock, Timeout
 
 from labelmend.api.clean import CleanResult
 from labelmend.api.runs import apply_answers
-from labelmend.cleaning.changes import Changes, Snapshot
-from labelmend.cleaning.decisions import output_columns
-from labelmend.cleaning.desk import Desk, patiently
-from labelmend.cleaning.queue import ROUND_ROWS, next_rows
-from labelmend.cleaning.run import KIND
-from labelmend.cleaning.sheets import ANSWER, GIVEN, SUGGESTED, TICKET, Ticket, read_sheet, unknown_class
 from labelmend.errors import InputError
+from labelmend.labels.classes import class_key
 from labelmend.messages import check_at_least
-from labelmend.shards import start_workers
+from labelmend.parallel import start_workers
+from labelmend.review.changes import Changes, Snapshot
+from labelmend.review.queue import next_rows
+from labelmend.review.session import ReviewSession, patiently
+from labelmend.review.sheets import ANSWER, GIVEN, SUGGESTED, TICKET, Ticket, read_sheet, unknown_class
+from labelmend.runs.preview import ROUND_ROWS
+from labelmend.runs.run import KIND
 from labelmend.store import Location, open_folder
 from labelmend.tables import Data, Reading, as_text, open_table, write_frame
 from labelmend.tables.headers import name_key
-from labelmend.tables.labels import class_key
 from labelmend.tables.values import from_objects
+from labelmend.tasks.decisions import output_columns
 
 SHEET_CHARACTERS = 10_000  # of a cell: a spreadsheet holds little more
 
@@ -40,7 +41,7 @@ class Review:
         self._source = run if isinstance(run, CleanResult) else open_folder(run, KIND).absolute()
         if "://" in str(self.folder):
             raise InputError(f"{self.folder} is remote, where answers cannot be added safely: review a local copy")
-        self._desk = Desk.open(self.folder)
+        self._desk = ReviewSession.open(self.folder)
         self._drawn: set[int] = set()  # the keys of the rows that `queue` drew at random
 
     @property
@@ -48,15 +49,15 @@ class Review:
         return self._source.folder if isinstance(self._source, CleanResult) else self._source
 
     @property
-    def desk(self) -> Desk:
+    def session(self) -> ReviewSession:
         if self._desk.run.folder != self.folder or not self._desk.current:
-            self._desk = patiently(lambda: Desk.open(self.folder))
+            self._desk = patiently(lambda: ReviewSession.open(self.folder))
         return self._desk
 
     @property
     def answers(self) -> dict[int, str | None]:
         """The label of each answered row, oldest first."""
-        return {row: answer.label for row, answer in self.desk.answers.items()}
+        return {row: answer.label for row, answer in self.session.answers.items()}
 
     def queue(self, rows: int = ROUND_ROWS) -> pl.DataFrame:
         """The next rows to check, in order; fewer than asked for if the answers must first be applied.
@@ -65,11 +66,11 @@ class Review:
         `reason`, and `random`, which marks the sample for the noise estimate.
         """
         check_at_least("--rows", rows, 1)
-        desk = self.desk
-        settings, excerpt = desk.run.settings, desk.run.excerpt
-        queue = next_rows(excerpt.verdicts, desk.answers, rows)
-        self._drawn |= {desk.keys[row] for row, random in queue.items() if random}
-        verdicts = desk.rows(list(queue))
+        session = self.session
+        settings, preview = session.run.settings, session.run.preview
+        queue = next_rows(preview.verdicts, session.answers, rows)
+        self._drawn |= {session.keys[row] for row, random in queue.items() if random}
+        verdicts = session.rows(list(queue))
         decided = output_columns(verdicts, settings.classes, settings.options.min_confidence)
         ours = {
             GIVEN: settings.classes.decode(verdicts["given"].to_numpy()),
@@ -79,9 +80,9 @@ class Review:
             "random": pl.Series(list(queue.values()), dtype=pl.Boolean),
         }
         shown = [column.name for column in settings.columns if column.role != "vector"]
-        names = [*filter(None, [settings.options.id]), *shown] if shown else excerpt.cells.columns
+        names = [*filter(None, [settings.options.id]), *shown] if shown else preview.cells.columns
         vectors = {column.name for column in settings.columns if column.role == "vector"}
-        cells = excerpt.text(verdicts["at"], [name for name in dict.fromkeys(names) if name not in vectors])
+        cells = preview.text(verdicts["at"], [name for name in dict.fromkeys(names) if name not in vectors])
         taken = {"row", ANSWER, TICKET, *ours}
         theirs = {f"{c.name} (yours)" if name_key(c.name) in set(map(name_key, taken)) else c.name: c for c in cells}
         return pl.DataFrame({"row": verdicts["row"]} | theirs | ours)
@@ -91,21 +92,20 @@ class Review:
 
         A label that is not a class is taken for a slip, unless `new_classes` is true.
         """
-        desk = self.desk
+        session = self.session
         spelled = as_text(from_objects("label", list(labels.values()), pl.String())).str.strip_chars().replace("", None)
-        known = set(map(class_key, desk.classes))
+        known = set(map(class_key, session.classes))
         for label in spelled.drop_nulls():
             if class_key(label) not in known and not new_classes:
-                raise InputError(
-                    f"an answer is {unknown_class(label, desk.run.settings.classes)}, or pass new_classes=True"
-                )
-        keys = {int(row): desk.key(int(row)) for row in labels}
+                fault = unknown_class(label, session.run.settings.classes)
+                raise InputError(f"an answer is {fault}, or pass new_classes=True")
+        keys = {int(row): session.key(int(row)) for row in labels}
         tickets = [Ticket(row, key, key in self._drawn) for row, key in keys.items()]
-        desk.record(dict(zip(tickets, spelled, strict=True)))
+        session.record(dict(zip(tickets, spelled, strict=True)))
 
     def export(self, file: Location, *, rows: int = ROUND_ROWS, overwrite: bool = False) -> int:
         """Write the next rows as a spreadsheet with an empty column `answer`, and return how many there are."""
-        queue, keys = self.queue(rows), self.desk.keys
+        queue, keys = self.queue(rows), self.session.keys
         tickets = [str(Ticket(row, keys[row], random)) for row, random in queue.select("row", "random").iter_rows()]
         if not tickets:
             raise InputError(f"{self.folder} has no more rows to check: apply the answers, which may bring up others")
@@ -121,13 +121,13 @@ class Review:
 
         An answer is a class, "keep" for the given label or "accept" for the suggested one. A blank is a skip.
         """
-        desk, table = self.desk, open_table(sheet, expect=[TICKET, ANSWER], reading=reading)
-        labels = read_sheet(table, desk.run.settings.classes, new_classes=new_classes)
+        session, table = self.session, open_table(sheet, expect=[TICKET, ANSWER], reading=reading)
+        labels = read_sheet(table, session.run.settings.classes, new_classes=new_classes)
         if not labels:
             raise InputError(
                 f"column '{ANSWER}' of {table.name} is empty: fill it with a class, keep or accept, and save"
             )
-        desk.record(dict(zip(desk.find(list(labels)), labels.values(), strict=True)))
+        session.record(dict(zip(session.find(list(labels)), labels.values(), strict=True)))
         return len(labels)
 
     def apply(self, *, jobs: int | None = None, scheduler: Any = None) -> Changes:
@@ -135,7 +135,7 @@ class Review:
         name = hashlib.sha256(str(self.folder.resolve()).encode()).hexdigest()[:16]
         try:
             with FileLock(Path(tempfile.gettempdir(), f"labelmend-{name}.lock"), timeout=0):
-                run = self.desk.run
+                run = self.session.run
                 before = Snapshot.of(run)
                 with start_workers(jobs, scheduler) as workers:
                     run.check_unchanged(workers)
@@ -148,8 +148,9 @@ class Review:
         return changes
 
     def __repr__(self) -> str:
-        desk = self.desk
-        return f"Review of {self.folder}: {len(desk.answers):,} answers, {desk.ledger.pending(desk.answers):,} to apply"
+        session = self.session
+        pending = session.applied.pending(session.answers)
+        return f"Review of {self.folder}: {len(session.answers):,} answers, {pending:,} to apply"
 
 
 def open_review(run: CleanResult | Location) -> Review:

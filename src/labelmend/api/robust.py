@@ -31,6 +31,8 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):
     ----------
     graph, encoder
         A knowledge graph and a sentence encoder, as for `labelmend.clean`.
+    assume_noise
+        Your word that some labels are wrong, as for `labelmend.clean`.
     random_state
         The same number gives the same model.
     n_jobs
@@ -54,10 +56,17 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):
     """
 
     def __init__(
-        self, *, graph: Any = None, encoder: str | None = None, random_state: Any = 0, n_jobs: int | None = None
+        self,
+        *,
+        graph: Any = None,
+        encoder: str | None = None,
+        assume_noise: bool = False,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
     ) -> None:
         self.graph = graph
         self.encoder = encoder
+        self.assume_noise = assume_noise
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -89,6 +98,7 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):
             group=None if groups is None else GROUP,
             graph=self.graph,
             encoder=self.encoder,
+            assume_noise=self.assume_noise,
             seed=int(check_random_state(self.random_state).randint(SEEDS)),
             jobs=self._jobs,
         )

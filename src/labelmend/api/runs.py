@@ -12,20 +12,20 @@ from threadpoolctl import threadpool_limits
 
 from labelmend import __version__, store
 from labelmend.cleaning import pipeline
-from labelmend.cleaning.answers import ANSWERS_FILE, NO_ANSWERS, answers_frame, place_answers, read_answers
 from labelmend.cleaning.buckets import Buckets
-from labelmend.cleaning.ledger import note_applied, share_log
-from labelmend.cleaning.options import Extras, Options, check_confidence
-from labelmend.cleaning.own_models import gather_probabilities
+from labelmend.cleaning.estimators import gather_probabilities
 from labelmend.cleaning.plan import make_plan
-from labelmend.cleaning.run import GRAPH, KIND, PROBABILITIES, REPORT_FILE, SETTINGS_FILE, SUMMARY_FILE, VOTES_FILE, Run
 from labelmend.errors import InputError
+from labelmend.parallel import Workers
 from labelmend.report.run import write_report
-from labelmend.shards import Workers
+from labelmend.runs.answers import ANSWERS_FILE, NO_ANSWERS, answers_frame, place_answers, read_answers
+from labelmend.runs.applied import note_applied, share_log
+from labelmend.runs.options import Extras, Options, check_confidence
+from labelmend.runs.run import GRAPH, KIND, PROBABILITIES, REPORT_FILE, SETTINGS_FILE, SUMMARY_FILE, VOTES_FILE, Run
 from labelmend.tables import Table, open_table
 
 if TYPE_CHECKING:
-    from labelmend.knowledge import Graph
+    from labelmend.graph import Graph
 
 
 def make_run(table: Table, options: Options, extras: Extras, target: Path, workers: Workers, *, overwrite: bool) -> Run:
@@ -87,7 +87,7 @@ def apply_answers(run: Run, workers: Workers) -> Run:
 def load_graph(graph: Any) -> "Graph | None":
     if graph is None:
         return None
-    from labelmend.knowledge import Graph
+    from labelmend.graph import Graph
 
     return graph if isinstance(graph, Graph) else Graph.load(graph)
 

@@ -11,12 +11,13 @@ from threadpoolctl import threadpool_limits
 
 from labelmend import store
 from labelmend.api.arrays import by_class
-from labelmend.api.outputs import check_output
-from labelmend.cleaning.options import METHODS, MIN_CONFIDENCE, Extras, Options, as_list, check_confidence
 from labelmend.errors import InputError
-from labelmend.shards import Workers, start_workers
+from labelmend.parallel import Workers, start_workers
+from labelmend.runs.options import METHODS, Extras, Options, as_list, check_confidence
 from labelmend.store import Location
 from labelmend.tables import Data, Names, Reading, Table, open_table
+from labelmend.tables.outputs import check_output
+from labelmend.tasks.decisions import MIN_CONFIDENCE
 from labelmend.training.model import KIND, Trained, label_type
 from labelmend.training.predicting import AddPredictions
 
@@ -73,6 +74,7 @@ def train(
     probabilities: Any = None,
     classes: Sequence[Any] | None = None,
     builtin: bool = True,
+    assume_noise: bool = False,
     pivot: Names = None,
     method: str = "auto",
     min_confidence: float = 0.0,
@@ -92,7 +94,7 @@ def train(
     data
         A pandas, polars or Arrow table, or a file, folder or glob. Without `source`, its labels may be wrong. With
         it, this is the small table whose labels are right.
-    label, votes, text, feature, ignore, id, group, trusted, trusted_random, holdout, graph, encoder
+    label, votes, text, feature, ignore, id, group, trusted, trusted_random, holdout, graph, encoder, assume_noise
         As for `labelmend.clean`.
     estimator, probabilities, classes, builtin
         As for `labelmend.clean`. They help to tell which labels are wrong; the model neither holds nor needs them.
@@ -132,6 +134,7 @@ def train(
         holdout=holdout,
         encoder=encoder,
         builtin=builtin,
+        assume_noise=assume_noise,
         min_confidence=min_confidence,
         alpha=alpha,
         depth=depth,
@@ -142,7 +145,7 @@ def train(
     extras = replace(extras, probabilities=by_class(probabilities, classes, table, options.label))
     noisy = {}
     if source is not None:
-        from labelmend.training.transfer.reading import open_sources
+        from labelmend.transfer.reading import open_sources
 
         noisy = open_sources(source, options.label, extras.reading)
     check_output(output, KIND, table, *noisy.values(), votes, graph, encoder, probabilities, overwrite=overwrite)
@@ -196,7 +199,7 @@ def _refuse_with_sources(options: Options, extras: Extras, scheduler: Any) -> No
 def _transfer(
     table: Table, sources: dict[str, Table], options: Options, pivots: list[str] | None, method: str, jobs: int | None
 ) -> Trained:
-    from labelmend.training.transfer import fit_transfer
+    from labelmend.transfer import fit_transfer
 
     model = fit_transfer(
         table,
@@ -220,6 +223,7 @@ def predict(
     *,
     probabilities: bool = False,
     label: str | None = None,
+    assume_noise: bool = False,
     min_confidence: float = MIN_CONFIDENCE,
     reading: Reading | None = None,
     output: Location | None = None,
@@ -237,9 +241,10 @@ def predict(
         A table or file with the model's columns, in any order.
     probabilities
         Also add `p_<class>` for each class.
-    label, min_confidence
-        A column of labels to check against the model, which adds the five columns of `labelmend.clean`, and how
-        probable a new label must be.
+    label
+        A column of labels to check against the model, which adds the five columns of `labelmend.clean`.
+    assume_noise, min_confidence
+        With `label`, as for `labelmend.clean`.
     output, overwrite
         A file to stream the result to, or a folder for one file a shard.
     reading, jobs, scheduler
@@ -264,7 +269,13 @@ def predict(
     table = open_table(data, expect=[*model.columns, *as_list(label)], reading=reading)
     with start_workers(jobs, scheduler) as workers, threadpool_limits(1):
         add = AddPredictions.plan(
-            model._trained, table, workers, probabilities=probabilities, label=label, min_confidence=min_confidence
+            model._trained,
+            table,
+            workers,
+            probabilities=probabilities,
+            label=label,
+            min_confidence=min_confidence,
+            assume_noise=assume_noise,
         )
         if output is not None:
             return table.write(output, add, workers, like=add.like, needs=add.needs, overwrite=overwrite)

@@ -9,24 +9,14 @@ from typing import Any
 import polars as pl
 
 from labelmend import store
-from labelmend.cleaning.options import as_list
 from labelmend.errors import InputError
 from labelmend.features.columns import content_keys
-from labelmend.labelers import Labeler, Poles, choose_labelers, coverage, label_texts
-from labelmend.labelers.induction import Induced, induce
-from labelmend.shards import Workers, start_workers
-from labelmend.tables import (
-    Classes,
-    Data,
-    Reading,
-    Shard,
-    Table,
-    as_text,
-    count_labels,
-    frame_writer,
-    in_pieces,
-    open_table,
-)
+from labelmend.labels.classes import Classes, count_labels
+from labelmend.labels.weak import Labeler, Poles, choose_labelers, coverage, label_texts
+from labelmend.labels.weak.induction import Induced, induce
+from labelmend.parallel import Workers, start_workers
+from labelmend.runs.options import as_list
+from labelmend.tables import Data, Reading, Shard, Table, as_text, frame_writer, in_pieces, open_table
 
 PIECE_ROWS = 16_384
 INDUCED_FROM = 100_000  # labelled rows at most; they are those of the lowest hashes

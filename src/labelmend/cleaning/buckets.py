@@ -7,78 +7,26 @@ workers can change a result.
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain
 
 import numpy as np
 import polars as pl
 
-from labelmend.cleaning.ballots import as_matrix, column_votes
 from labelmend.cleaning.plan import Plan
-from labelmend.errors import InputError
 from labelmend.features.columns import content_keys, prepare
-from labelmend.noise.votes import Labels, Sources
+from labelmend.labels.ballots import column_votes
+from labelmend.parallel import Workers, start_workers
+from labelmend.parallel.exchange import Exchange, Parcel
 from labelmend.progress import show_progress
-from labelmend.shards import Workers, start_workers
-from labelmend.shards.exchange import Exchange, Parcel
 from labelmend.tables import as_text
+from labelmend.tables.marks import held_out
+from labelmend.tasks.rows import Rows
 
 BUCKET_ROWS, BUCKET_CELLS = 50_000, 4_000_000  # a cell is a character or a number
 SAMPLE_ROWS, SAMPLE_CELLS = 250_000, 16_000_000
 MAX_BUCKETS = 65_000
-
-_YES = ["1", "true", "t", "yes", "y", "x", "test", "holdout", "valid", "validation", "val", "dev", "eval", "是"]
-_NO = ["0", "false", "f", "no", "n", "train", "training", "否", ""]
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Prepared rows, in key order.
-
-    `known` has `row` (the place in the table), `key`, `group`, `votes`, `trusted`, `sampled` (trusted and drawn at
-    random), `holdout`, and perhaps `probabilities`.
-    """
-
-    known: pl.DataFrame
-    features: pl.DataFrame
-    sources: Sources
-
-    def __len__(self) -> int:
-        return len(self.known)
-
-    def __getitem__(self, name: str) -> np.ndarray:
-        return self.known[name].to_numpy(writable=True)
-
-    @cached_property
-    def copies(self) -> np.ndarray:
-        """The number of each row's set of identical rows. Held-out rows form sets of their own."""
-        return self.known.select(pl.struct("key", "holdout").rle_id()).to_series().to_numpy().astype(np.int32)
-
-    @cached_property
-    def labels(self) -> Labels:
-        weights = (~self["holdout"] / np.bincount(self.copies)[self.copies]).astype(np.float32)
-        return Labels(self.sources, as_matrix(self.known["votes"], self.sources), self["trusted"], weights)
-
-    @cached_property
-    def plurality(self) -> np.ndarray:
-        """Each row's most voted class, the first of any that tie; -1 with no vote."""
-        tally = self.labels.tally.sorted_indices()
-        counts = np.diff(tally.indptr)
-        firsts = tally.indptr[:-1][counts > 0]
-        if counts.max(initial=0) > 1:
-            firsts = np.lexsort((-tally.data, np.repeat(np.arange(len(self)), counts)))[firsts]
-        given = np.full(len(self), -1, np.int32)
-        given[counts > 0] = tally.indices[firsts]
-        return given
-
-    @property
-    def hard_labels(self) -> np.ndarray:
-        """One class a row, for learners that take no more; -1 where there is none to learn from."""
-        return np.where(self["holdout"], -1, np.where(self["trusted"] >= 0, self["trusted"], self.plurality))
-
-    @property
-    def probabilities(self) -> np.ndarray | None:
-        return self["probabilities"] if "probabilities" in self.known.columns else None
+SAMPLE_COPIES = 200  # identical rows, at the most
+ORDER = ["key", "holdout", "trusted", "ballots", "group"]
 
 
 @dataclass(frozen=True)
@@ -115,11 +63,11 @@ class Buckets:
         return self._rows(pl.concat(map(self._exchange.receive, range(self.count))))
 
     def sample(self) -> Rows:
-        """The rows with the lowest keys, as many as can be learned from in memory, and the trusted ones."""
+        """The rows to learn from: those with the lowest keys, as many as fit in memory, and the trusted ones."""
         parts: list[pl.DataFrame] = []
         rows = cells = 0
         for bucket in range(self.count):
-            part = self._exchange.receive(bucket).sort("key")
+            part = _thinned(self._exchange.receive(bucket).filter(~pl.col("holdout")).sort("key"))
             sizes = cells + np.cumsum(self._cells(part))
             fitting = min(int(np.searchsorted(sizes, SAMPLE_CELLS, "right")), SAMPLE_ROWS - rows)
             if fitting < len(part):
@@ -141,10 +89,19 @@ class Buckets:
         return cells + (len(self.plan.classes) / 2 if self.plan.probabilities else 0)
 
     def _rows(self, part: pl.DataFrame) -> Rows:
-        part = part.sort("key", "holdout", "trusted", "ballots", "group")
+        part = part.sort(ORDER)
         names = {str(at): column.name for at, column in enumerate(self.plan.features)}
         features = pl.DataFrame([part[at].alias(name) for at, name in names.items()] or None, height=len(part))
-        return Rows(part.drop(names), features, self.plan.sources)
+        return Rows(part.drop(names), features, self.plan.columns, self.plan.sources, self.plan.learned)
+
+
+def _thinned(part: pl.DataFrame) -> pl.DataFrame:
+    """Of very many identical rows, keep an even sample with the same mix of labels. `part` is sorted by key."""
+    keys = part["key"].to_numpy()
+    if not (keys[SAMPLE_COPIES:] == keys[:-SAMPLE_COPIES]).any():
+        return part
+    step = (pl.len() - 1) // SAMPLE_COPIES + 1
+    return part.sort(ORDER).filter((pl.int_range(pl.len()) % step == step // 2).over("key") | (pl.col("trusted") >= 0))
 
 
 def _deal_shard(shard: int, buckets: Buckets) -> None:
@@ -166,7 +123,7 @@ def _numbered(plan: Plan, shard: int) -> Iterator[tuple[pl.DataFrame, int]]:
 def _addressed(numbered: tuple[pl.DataFrame, int], buckets: Buckets) -> list[Parcel]:
     rows = _prepared(*numbered, buckets.plan)
     receivers = ((rows["key"].to_numpy() >> 32) * buckets.count >> 32).astype(np.int64)
-    trusted = rows.filter(pl.col("trusted") >= 0)
+    trusted = rows.filter(pl.col("trusted") >= 0, ~pl.col("holdout"))
     return [Parcel.of(rows, receivers), Parcel.of(trusted, np.full(len(trusted), buckets.count))]
 
 
@@ -189,7 +146,7 @@ def _prepared(batch: pl.DataFrame, start: int, plan: Plan) -> pl.DataFrame:
         "ballots": votes.hash(),  # only to put copies in a fixed order
         "trusted": trusted,
         "sampled": sampled,
-        "holdout": np.zeros(size, np.bool_) if options.holdout is None else _marks(batch[options.holdout]),
+        "holdout": np.zeros(size, np.bool_) if options.holdout is None else held_out(batch[options.holdout]),
     }
     return pl.DataFrame(known | extra | {str(at): cells for at, cells in enumerate(plan.encoded(features))})
 
@@ -197,13 +154,3 @@ def _prepared(batch: pl.DataFrame, start: int, plan: Plan) -> pl.DataFrame:
 def _group_keys(cells: pl.Series, keys: np.ndarray) -> np.ndarray:
     names = as_text(cells)
     return np.where(names.is_null().to_numpy(), keys, content_keys(names.to_frame()))
-
-
-def _marks(cells: pl.Series) -> np.ndarray:
-    words = as_text(cells).fill_null("").str.strip_chars().str.to_lowercase().str.strip_suffix(".0")
-    if len(odd := words.filter(~words.is_in(_YES + _NO))):
-        raise InputError(
-            f"column '{cells.name}' holds '{odd[0]}': mark held-out rows with true, 1 or test, "
-            "and others with false, 0, train or nothing"
-        )
-    return words.is_in(_YES).to_numpy()

@@ -7,31 +7,33 @@ import polars as pl
 
 from labelmend import store
 from labelmend.cleaning import auto, polish
-from labelmend.cleaning.buckets import Buckets, Rows
-from labelmend.cleaning.decisions import COLUMNS
-from labelmend.cleaning.excerpt import Catch, Choice, nominate, shown_columns
+from labelmend.cleaning.buckets import Buckets
+from labelmend.cleaning.describing import describe, vote_counts
 from labelmend.cleaning.plan import Plan
-from labelmend.cleaning.run import VERDICTS, Run, Settings
-from labelmend.cleaning.summary import Summary, describe
-from labelmend.cleaning.tallies import total, vote_counts
-from labelmend.shards import Workers
-from labelmend.shards.exchange import BLOCK_ROWS, Blocks, Exchange, Parcel
+from labelmend.cleaning.preview import Choice, nominate, shown_columns
+from labelmend.parallel import Workers
+from labelmend.parallel.exchange import BLOCK_ROWS, Blocks, Exchange, Parcel
+from labelmend.runs.preview import RowCollector
+from labelmend.runs.run import VERDICTS, Run, Settings
+from labelmend.runs.tallies import total
+from labelmend.tasks.decisions import COLUMNS
+from labelmend.tasks.rows import Rows
 
 if TYPE_CHECKING:
-    from labelmend.knowledge import Graph
+    from labelmend.graph import Graph
 
 LEARNED_FILE = "learned.npz"
 
 
 class Method(Protocol):
-    def judge(self, rows: Rows) -> pl.DataFrame:
+    def verdicts(self, rows: Rows) -> pl.DataFrame:
         """The verdicts on one bucket."""
 
 
 def learn(buckets: Buckets, graph: "Graph | None", workers: Workers) -> Method:
     options, entities = buckets.plan.options, None
     if graph is not None:
-        from labelmend.evidence.entities import Entities
+        from labelmend.graph.features import Entities
 
         entities = Entities.of(graph)
     saved = buckets.plan.scratch / LEARNED_FILE
@@ -64,21 +66,22 @@ def judge(buckets: Buckets, method: Method, folder: Path, workers: Workers, **no
     ordered = workers.map(_put_in_order, range(len(verdicts)), exchange, verdicts, choice, title="Ordering")
     chosen = choice.join(list(ordered), plan)
     run = Run(folder, _settings(plan))
-    predictive = getattr(method, "predictive", None) if plan.features or plan.probabilities else None
-    description: Summary = describe(plan, votes, predictive=predictive) | notes
-    catch = Catch(run.decisions, chosen["row"].to_numpy(), shown_columns(plan), plan.shard_starts, run.excerpt.folder)
-    run.write(plan.table, description, workers, catch)
-    run.excerpt.write(chosen)
+    description = describe(plan, votes, method.judge.noise if isinstance(method, auto.Auto) else None) | notes
+    collector = RowCollector(
+        run.decisions, chosen["row"].to_numpy(), shown_columns(plan), plan.shard_starts, run.preview.folder
+    )
+    run.write(plan.table, description, workers, collector)
+    run.preview.write(chosen)
     return run
 
 
 def _judge_bucket(bucket: int, buckets: Buckets, method: Method, exchange: Exchange) -> list[pl.DataFrame]:
-    """Send a bucket's verdicts on. Return the counts of its votes, and its nominees for the excerpt."""
+    """Send a bucket's verdicts on. Return the counts of its votes, and its nominees for the preview."""
     saved = [buckets.plan.scratch / f"{name}-{bucket}.arrow" for name in ("votes", "nominees")]
     if exchange.sent(bucket) and all(path.exists() for path in saved):
         return [pl.read_ipc(path.read_bytes()) for path in saved]
     rows = buckets.read(bucket)
-    verdicts = method.judge(rows) if len(rows) else pl.DataFrame(schema={"row": pl.Int64, "suggested": pl.Int32})
+    verdicts = method.verdicts(rows) if len(rows) else pl.DataFrame(schema={"row": pl.Int64, "suggested": pl.Int32})
     exchange.send(bucket, [Parcel.of(verdicts, verdicts["row"].to_numpy() // BLOCK_ROWS)])
     results = [vote_counts(rows, verdicts), nominate(rows, verdicts, buckets) if len(rows) else verdicts]
     for path, frame in zip(saved, results, strict=True):
@@ -88,7 +91,7 @@ def _judge_bucket(bucket: int, buckets: Buckets, method: Method, exchange: Excha
 
 
 def _put_in_order(block: int, exchange: Exchange, verdicts: Blocks, choice: Choice) -> pl.DataFrame:
-    """Store a block of verdicts, and return its rows of the excerpt."""
+    """Store a block of verdicts, and return its rows of the preview."""
     rows = choice.mark_sample(exchange.receive(block).sort("row"))
     verdicts.write(block, rows.drop("row"))
     return choice.among(rows)

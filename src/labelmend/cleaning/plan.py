@@ -8,21 +8,26 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from labelmend.cleaning.answers import NO_ANSWERS
-from labelmend.cleaning.ballots import VoteTable, number_ballots
-from labelmend.cleaning.options import COLUMNS, Extras, Options
 from labelmend.cleaning.probabilities import Probabilities, probability_columns
-from labelmend.cleaning.survey import choose_features, survey
+from labelmend.cleaning.spellings import cased_labels
+from labelmend.cleaning.survey import Survey, choose_features, survey
 from labelmend.errors import InputError
 from labelmend.features.columns import Column, content_keys, prepare
 from labelmend.features.encoders import Encoder
-from labelmend.noise.votes import Sources
-from labelmend.shards import Workers
-from labelmend.shards.exchange import Blocks
-from labelmend.tables import Classes, Table, open_table
+from labelmend.labels.ballots import Spoken, VoteTable, number_ballots
+from labelmend.labels.classes import Classes, class_key
+from labelmend.labels.votes import Sources
+from labelmend.parallel import Workers
+from labelmend.parallel.exchange import Blocks
+from labelmend.runs.answers import NO_ANSWERS
+from labelmend.runs.options import Extras, Options
+from labelmend.tables import Table, open_table
+from labelmend.tables.marks import held_out
+from labelmend.tasks.decisions import COLUMNS
 
 MIN_ROWS = 10
 RESUMABLE_ROWS = 500_000
+OPPOSITES = {"1": "0", "0": "1", "true": "false", "false": "true", "yes": "no", "no": "yes"}
 
 
 @dataclass(frozen=True)
@@ -32,8 +37,9 @@ class Plan:
     scratch: Path
     shard_starts: list[int]  # and, last, the number of rows
     classes: Classes
-    sizes: np.ndarray  # the votes for each class
+    sizes: np.ndarray  # the votes for each class that is learned
     sources: Sources
+    learned: Sources | None  # the sources without the held-out rows, if there are such rows
     columns: list[Column]  # the table's own feature columns
     unused: dict[str, str]  # columns that were not made features, and why
     row_cells: float  # characters and numbers in a typical row
@@ -84,16 +90,23 @@ def make_plan(
     votes = _vote_table(options, extras)
     skip = [*probability_columns(table, extras.probabilities), *_earlier_output(table)]
     found = survey(table, options, skip, workers)
-    spoken = workers.call(VoteTable.spoken, votes) if votes else {name: found.counts[name] for name in options.label}
-    given = sum(spoken.values(), Counter[str]())
-    checked = found.counts.get(options.trusted or "", Counter()) + Counter(answers["label"])
-    name = votes.label if votes else options.label[0]
-    # The noisy labels' spellings come first, whatever the trusted rows use.
-    classes = Classes.from_counts(Counter(dict.fromkeys(checked, 0) | given) if given else Counter(), name)
     if found.rows < MIN_ROWS:
         raise InputError(f"{table.name} has {found.rows} rows: labelmend needs {MIN_ROWS} or more to learn from")
-    sources = number_ballots(spoken, classes)
+    spoken, held = {name: found.counts[name] for name in options.label}, found.held
+    if votes and options.id:
+        spoken, held = workers.call(VoteTable.spoken, votes, table, options.id, options.holdout)
+    # Nothing of a held-out row may reach the fit, so the classes that only such rows have come last, and are cut off.
+    unheld = {name: counts - held[name] for name, counts in spoken.items()}
+    given = sum(unheld.values(), Counter[str]())
+    if not given and any(spoken.values()):
+        raise InputError("every row with a label is held out: leave some to learn from")
     columns, unused = choose_features(table, options, skip, found)
+    sample = prepare(found.sample, columns, table.decimal)
+    checked = _checked(table, options, found, answers)
+    cased = cased_labels(found.sample[options.label[0]], sample, columns) if len(options.label) == 1 else set()
+    learned = _classes(unheld, checked[0], votes.label if votes else options.label[0], cased)
+    classes = learned.with_others([*checked[1], *(name for counts in spoken.values() for name in counts)])
+    sources = number_ballots(spoken, classes)
     own = extras.probabilities is not None or extras.estimator is not None
     if not columns and not own and len(sources.names) == 1:
         reasons = "".join(f"; '{name}': {reason}" for name, reason in unused.items())
@@ -106,7 +119,6 @@ def make_plan(
     strays = 0
     if votes and options.id:
         strays = workers.call(VoteTable.align, votes, table, options.id, sources, classes, scratch / "votes")
-    sample = prepare(found.sample, columns, table.decimal)
     encoder = Encoder.open(options.encoder) if options.encoder else None
     row_cells = sum(
         sample[c.name].str.len_chars().fill_null(0).to_numpy().mean() if c.role in ("text", "terms") else c.width
@@ -118,8 +130,9 @@ def make_plan(
         scratch=scratch,
         shard_starts=[0, *accumulate(found.shard_rows)],
         classes=classes,
-        sizes=np.bincount(classes.encode(pl.Series(list(given))), list(given.values()), len(classes)),
+        sizes=np.bincount(classes.encode(pl.Series(list(given))), list(given.values()), len(learned)),
         sources=sources,
+        learned=None if options.holdout is None else number_ballots(unheld, learned),
         columns=columns,
         unused=unused,
         row_cells=row_cells + (encoder.width if encoder else 0) + own * len(classes),
@@ -130,6 +143,24 @@ def make_plan(
         encoder=encoder,
         threads=1 if workers.remote else max(workers.count // len(table.shards), 1),
     )
+
+
+def _checked(table: Table, options: Options, found: Survey, answers: pl.DataFrame) -> tuple[set[str], set[str]]:
+    """The checked labels of the rows that are learned from, and of all rows."""
+    name, held = options.trusted or "", np.zeros(len(answers), np.bool_)
+    if options.holdout is not None and len(answers):
+        held = held_out(table.read([options.holdout]).to_series().gather(answers["row"]))
+    counts, held_counts = (part.get(name, Counter()) for part in (found.counts, found.held))
+    return {*counts - held_counts, *answers["label"].filter(~held)}, {*counts, *answers["label"]}
+
+
+def _classes(spoken: Spoken, checked: set[str], column: str, cased: set[str]) -> Classes:
+    """The noisy labels' spellings come first, whatever the checked rows use."""
+    given = sum(spoken.values(), Counter[str]())
+    counts = Counter(dict.fromkeys(checked, 0) | given) if given else given
+    if len(spoken) > 1 and len(keys := {class_key(name) for name in counts}) == 1:  # rules that all say one class
+        counts[OPPOSITES.get(keys.pop(), f"not {counts.most_common(1)[0][0]}")] = 0
+    return Classes.from_counts(counts, column, cased)
 
 
 def _vote_table(options: Options, extras: Extras) -> VoteTable | None:

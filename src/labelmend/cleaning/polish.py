@@ -13,21 +13,22 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from labelmend.cleaning import reasons, safeguards
-from labelmend.cleaning.buckets import Buckets, Rows
-from labelmend.cleaning.verdicts import Judgement, verdicts
+from labelmend.cleaning.buckets import Buckets
 from labelmend.errors import InputError
-from labelmend.evidence.folds import fold_of
 from labelmend.features.columns import Column, is_blank
 from labelmend.features.matrices import Scale, Vocabulary, occurrences
+from labelmend.features.sparse import one_hot
+from labelmend.labels.classes import Classes
 from labelmend.learners.bayes import VOTERS, FoldedBayes
-from labelmend.noise.votes import one_hot
-from labelmend.shards import Workers
+from labelmend.model.folds import fold_of
+from labelmend.parallel import Workers
 from labelmend.store import stored
-from labelmend.tables import Classes
+from labelmend.tasks import reasons, safeguards
+from labelmend.tasks.rows import Rows
+from labelmend.tasks.verdicts import Judgement, verdicts
 
 if TYPE_CHECKING:
-    from labelmend.evidence.entities import Entities
+    from labelmend.graph.features import Entities
 
 KNOTS_A_BIN = 4  # a number is counted as one of about eight bins
 
@@ -69,25 +70,25 @@ class Polish:
     voters: FoldedBayes
     classes: Classes
 
-    def judge(self, rows: Rows) -> pl.DataFrame:
-        given, folds = rows.plurality, self.counter.folds(rows)
+    def verdicts(self, rows: Rows) -> pl.DataFrame:
+        given, folds = rows.labels.plurality, self.counter.folds(rows)
         votes = self.voters.predict(self.counter.counts(rows.features))
         own = votes[np.arange(len(rows)), folds]
         blank = is_blank(rows.features)
         suspect = (own != given) & ~(blank & (given >= 0))
         suggested = np.where(suspect, own, given)
         agreeing = (votes == suggested[:, None]).mean(axis=1)
-        holds = {"blank": blank & suspect, "split": suspect & (agreeing < 1)}
+        holds = {"blank": blank & suspect, "split": suspect & (agreeing < 1), "tied": rows.labels.tied}
         contested = safeguards.disagreements(rows, given, suggested, holds["split"])[0]
         holds["copies"] = contested & (np.bincount(rows.copies, holds["split"]) > 0)[rows.copies]
         against = np.where(blank, 0, (votes != given[:, None]).mean(axis=1))
-        judgement = Judgement(given, suggested, agreeing, against, rows["key"], folds, holds, contested & ~blank)
-        return verdicts(rows, judgement, self._explain(rows, judgement))
+        judgement = Judgement(given, suggested, agreeing, against, holds, contested & ~blank).with_all_votes(rows)
+        return verdicts(rows, judgement, self._explain(rows, judgement), rows["key"], folds)
 
     def _explain(self, rows: Rows, judgement: Judgement) -> pl.DataFrame:
         at, counter = np.flatnonzero(judgement.doubtful), self.counter
-        cells, suggested = rows.features[at], judgement.suggested[at]
-        rivals = np.where(judgement.given[at] == suggested, -1, judgement.given[at])
+        cells, suggested, given = rows.features[at], judgement.suggested[at], judgement.given[at]
+        rivals = np.where((given == suggested) | (given >= rows.labels.sources.classes), -1, given)
 
         def support(first: int, columns: np.ndarray, owners: np.ndarray) -> np.ndarray:
             return self.voters.support(np.where(columns < 0, -1, first + columns), suggested[owners], rivals[owners])
@@ -121,4 +122,6 @@ def _make_counter(buckets: Buckets, entities: "Entities | None", weights: np.nda
 
 def _count(bucket: int, buckets: Buckets, counter: Counter) -> sparse.csr_array:
     rows = buckets.read(bucket)
-    return FoldedBayes.count(counter.counts(rows.features), rows.hard_labels, counter.folds(rows), rows.sources.classes)
+    return FoldedBayes.count(
+        counter.counts(rows.features), rows.hard_labels, counter.folds(rows), len(buckets.plan.sizes)
+    )

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from labelmend.errors import InputError
-from labelmend.shards.exchange import Blocks
-from labelmend.tables import Classes, Table, as_numbers, open_table
-from labelmend.tables.labels import class_key
+from labelmend.labels.classes import Classes
+from labelmend.parallel.exchange import Blocks
+from labelmend.tables import Table, as_numbers, open_table
 
 SUM_TOLERANCE = 0.03  # allows for probabilities that were rounded
 CHECKED_ROWS = 100  # with fewer, perfect agreement may be luck
@@ -51,8 +51,8 @@ def store_probabilities(target: Probabilities, table: Table, probabilities: Any,
 
 
 def _columns_by_class(source: Table, names: list[str], classes: Classes, needed: np.ndarray) -> list[str | None]:
-    keys = {class_key(_PREFIX.sub("", name)): name for name in names} | {class_key(name): name for name in names}
-    columns = [keys.get(class_key(name)) for name in classes.names]
+    found = {classes.find(_PREFIX.sub("", name)): name for name in names} | {classes.find(name): name for name in names}
+    columns = [found.get(number) for number in range(len(classes))]
     for name, column, wanted in zip(classes.names, columns, needed, strict=True):
         if wanted and column is None:
             raise InputError(
@@ -102,7 +102,7 @@ def check_against_labels(probabilities: np.ndarray, given: np.ndarray, classes: 
     """Refuse probabilities whose columns are in another order than their names, or that were fitted to these labels."""
     from scipy.optimize import linear_sum_assignment
 
-    probabilities, given, count = probabilities[given >= 0], given[given >= 0], len(classes)
+    probabilities, given, count = probabilities[given >= 0], given[given >= 0], probabilities.shape[1]
     best = probabilities.argmax(axis=1)
     met = np.bincount(given.astype(np.int64) * count + best, minlength=count**2).reshape(count, count)
     own, matched = linear_sum_assignment(met + np.eye(count) / 2, maximize=True)

@@ -30,6 +30,7 @@ def clean(
     probabilities: shared.Probabilities = None,
     probability: shared.Probability = None,
     builtin: shared.Builtin = True,
+    assume_noise: shared.AssumeNoise = False,
     min_confidence: Annotated[float | None, _CONFIDENCE] = None,
     method: Annotated[
         str, Option(metavar="auto|polish", help="'polish' (Guo et al.) takes --alpha and --depth.")
@@ -61,6 +62,7 @@ def clean(
         encoder=encoder,
         probabilities=shared.probabilities(probabilities, probability),
         builtin=builtin,
+        assume_noise=assume_noise,
         method=method,
         **shared.given(min_confidence=min_confidence),
         alpha=alpha,

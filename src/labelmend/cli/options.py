@@ -44,6 +44,9 @@ Probability = Annotated[
     list[str] | None, Option(metavar="COL", help="Such a column of DATA, as 'cat' or 'p_cat'; may repeat.")
 ]
 Builtin = Annotated[bool, Option(help="Judge the labels by labelmend's own models too, beside your probabilities.")]
+AssumeNoise = Annotated[
+    bool, Option("--assume-noise", help="Each row has one right label, and some given ones are wrong.")
+]
 Pivot = Annotated[
     list[str] | None, Option("--pivot", metavar="COL", help="A column that is alike in every --source; may repeat.")
 ]

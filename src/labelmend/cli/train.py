@@ -31,6 +31,7 @@ def train(
     probabilities: shared.Probabilities = None,
     probability: shared.Probability = None,
     builtin: shared.Builtin = True,
+    assume_noise: shared.AssumeNoise = False,
     min_confidence: Annotated[
         float | None, Option(metavar="P", help="How sure to be before overruling a label; at 1, never.")
     ] = None,
@@ -66,6 +67,7 @@ def train(
         encoder=encoder,
         probabilities=shared.probabilities(probabilities, probability),
         builtin=builtin,
+        assume_noise=assume_noise,
         pivot=pivot,
         method=method,
         **shared.given(min_confidence=min_confidence),
@@ -87,6 +89,7 @@ def predict(
     output: shared.OutputFile,
     probabilities: Annotated[bool, Option("--probabilities", help="Add a column p_<class> for each class.")] = False,
     label: Annotated[str | None, Option("--label", metavar="COL", help="Check these labels against the model.")] = None,
+    assume_noise: shared.AssumeNoise = False,
     min_confidence: Annotated[float | None, Option(metavar="P", help="With --label: how sure a fix must be.")] = None,
     sheet: shared.Sheet = None,
     no_header: shared.NoHeader = False,
@@ -100,6 +103,7 @@ def predict(
         model,
         data,
         probabilities=probabilities,
+        assume_noise=assume_noise,
         label=label,
         **shared.given(min_confidence=min_confidence),
         reading=shared.reading(sheet, no_header, encoding),

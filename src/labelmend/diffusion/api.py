@@ -9,18 +9,18 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from labelmend import store
-from labelmend.api.outputs import check_output
-from labelmend.cleaning.options import as_list
 from labelmend.diffusion.evaluation import FOLDS, Evaluation, Protocol
 from labelmend.diffusion.learning import Examples
 from labelmend.diffusion.model import KIND, DiffusionModel, load
 from labelmend.diffusion.records import TRUSTED, Columns, Reader, Records, describe_topics
 from labelmend.errors import InputError
-from labelmend.labelers import Poles, choose_labelers
+from labelmend.labels.weak import Poles, choose_labelers
 from labelmend.messages import check_at_least
-from labelmend.shards import start_workers
+from labelmend.parallel import start_workers
+from labelmend.runs.options import as_list
 from labelmend.tables import Data, Names, Reading, Table, frame_writer, open_table
 from labelmend.tables.headers import name_key
+from labelmend.tables.outputs import check_output
 from labelmend.training.predicting import DECIMALS
 
 

@@ -13,7 +13,7 @@ from labelmend.diffusion.selection import auc, topic_folds
 from labelmend.errors import InputError
 from labelmend.messages import check_at_least
 from labelmend.progress import track
-from labelmend.training.transfer.model import check_method
+from labelmend.transfer.model import check_method
 
 FOLDS = 4
 MIN_TOPICS = 3  # one to hold out, and two to give each other a history

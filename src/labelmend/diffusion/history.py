@@ -48,7 +48,7 @@ class Query(NamedTuple):
         return {"poster": self.poster, "replier": self.replier}
 
 
-class Ledger:
+class AppliedAnswers:
     """An amount for each key, such as a user or a link, and each topic. The last key and topic stay empty."""
 
     def __init__(self, keys: np.ndarray, size: int, topics: np.ndarray, amounts: np.ndarray, directions: np.ndarray):
@@ -73,9 +73,9 @@ class Ledger:
 
 
 class Ledgers(NamedTuple):
-    links: Ledger
-    sent: Ledger  # by the replier
-    received: Ledger
+    links: AppliedAnswers
+    sent: AppliedAnswers  # by the replier
+    received: AppliedAnswers
 
 
 @stored("diffusion_history")
@@ -138,7 +138,7 @@ class History:
 
     def _sentiments(self, source: str, query: Query) -> Named:
         scores, counts = self._ledgers[source]
-        for prefix, total in (("", Ledger.others), ("TS", Ledger.weighted)):
+        for prefix, total in (("", AppliedAnswers.others), ("TS", AppliedAnswers.weighted)):
             yield f"{prefix}LS", total(scores.links, query.link, query)
             for role, users in query.users.items():
                 sent, received = total(scores.sent, users, query), total(scores.received, users, query)
@@ -183,18 +183,18 @@ class History:
         keys = [(self._link(poster, replier), len(self._links)), (replier, len(self.users)), (poster, len(self.users))]
 
         def ledgers(amounts: np.ndarray) -> Ledgers:
-            return Ledgers(*(Ledger(*key, topic, amounts, self._directions) for key in keys))
+            return Ledgers(*(AppliedAnswers(*key, topic, amounts, self._directions) for key in keys))
 
         return {source: (ledgers(self.scores[source]), ledgers(self.counts[source])) for source in self.scores}
 
     @cached_property
-    def _degrees(self) -> list[Ledger]:
+    def _degrees(self) -> list[AppliedAnswers]:
         """The users who replied to each, and whom each replied to. A link goes with a topic only if it has no other."""
         poster, replier, topic = self.places
         links = self._link(poster, replier)
         first = pl.Series(links).is_first_distinct().to_numpy() & (links < len(self._links)) & (poster != replier)
         topic = np.where(np.bincount(links)[links] == 1, topic, len(self.topics) + 1)
-        return [Ledger(users, len(self.users), topic, first, self._directions) for users in (poster, replier)]
+        return [AppliedAnswers(users, len(self.users), topic, first, self._directions) for users in (poster, replier)]
 
 
 class Features(NamedTuple):

@@ -9,13 +9,13 @@ from labelmend.diffusion.history import PAPER, PIVOTS, Features, History, featur
 from labelmend.diffusion.records import TRUSTED, Records
 from labelmend.diffusion.selection import select_features, topic_folds
 from labelmend.errors import InputError
-from labelmend.evidence.crossfit import FOLDS
 from labelmend.features.columns import prepare
+from labelmend.model.crossfit import FOLDS
 from labelmend.store import stored
 from labelmend.tables import Table, open_table
-from labelmend.training.transfer import TransferModel, fit_transfer
-from labelmend.training.transfer.model import check_method
-from labelmend.training.transfer.reading import SAMPLE_ROWS
+from labelmend.transfer import TransferModel, fit_transfer
+from labelmend.transfer.model import check_method
+from labelmend.transfer.reading import SAMPLE_ROWS
 
 MIN_LABELS = 5  # of each sign, for a source to be learned from
 POSITIVE, NEGATIVE, FOLD = "positive", "negative", "fold"

@@ -10,10 +10,11 @@ import polars as pl
 from labelmend.errors import InputError
 from labelmend.features.columns import content_keys
 from labelmend.features.matching import keys
-from labelmend.labelers import Labeler, Poles, label_texts
-from labelmend.shards import Workers
+from labelmend.labels.classes import Classes, count_labels
+from labelmend.labels.weak import Labeler, Poles, label_texts
+from labelmend.parallel import Workers
 from labelmend.store import stored
-from labelmend.tables import Classes, Shard, Table, as_identifiers, as_text, count_labels
+from labelmend.tables import Shard, Table, as_identifiers, as_text
 
 TRUSTED = "trusted"  # the source that is the log's own label column
 PLACE = ["poster", "replier", "topic"]

@@ -9,20 +9,20 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from labelmend import store
-from labelmend.api.outputs import check_output
-from labelmend.cleaning.options import Options, as_list
 from labelmend.errors import InputError
 from labelmend.experiments.scores import score_methods
 from labelmend.features.columns import prepare
 from labelmend.messages import check_at_least
+from labelmend.parallel import Workers, start_workers
 from labelmend.progress import show_progress, track
 from labelmend.report.comparison import as_lines, draw_comparison
-from labelmend.shards import Workers, start_workers
+from labelmend.runs.options import Options, as_list
 from labelmend.store import Location
 from labelmend.tables import Data, Names, Reading, Table, open_table, write_frame
-from labelmend.training.transfer.domains import Domains, fold_keys
-from labelmend.training.transfer.model import METHODS, TransferModel, check_method, fit_method
-from labelmend.training.transfer.reading import Tables, open_sources, read_tables
+from labelmend.tables.outputs import check_output
+from labelmend.transfer.domains import Domains, fold_keys
+from labelmend.transfer.model import METHODS, TransferModel, check_method, fit_method
+from labelmend.transfer.reading import Tables, open_sources, read_tables
 
 KIND = "comparison"
 FOLDS = 5

@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from labelmend.errors import InputError
+from labelmend.labels.classes import Classes, count_labels
 from labelmend.messages import check_at_least
-from labelmend.shards import start_workers
+from labelmend.parallel import start_workers
 from labelmend.store import Location
-from labelmend.tables import Classes, Data, Reading, Table, as_numbers, as_text, count_labels, open_table
+from labelmend.tables import Data, Reading, Table, as_numbers, as_text, open_table
 
 KINDS = ("uniform", "pair", "conditional")
 NOISY_COLUMN = "noisy_label"

@@ -13,19 +13,19 @@ from scipy import sparse
 
 from labelmend import store
 from labelmend.api.clean import clean
-from labelmend.api.outputs import check_output
 from labelmend.api.runs import dealt, load_graph
 from labelmend.cleaning import polish
-from labelmend.cleaning.options import Extras, Options, as_list
 from labelmend.errors import InputError
-from labelmend.evidence.folds import fold_of
 from labelmend.experiments.corrupt import check_noise, with_noise
 from labelmend.learners.bayes import VOTERS, FoldedBayes
 from labelmend.messages import check_at_least
+from labelmend.model.folds import fold_of
+from labelmend.parallel import start_workers
 from labelmend.progress import show_progress, track
 from labelmend.report import figures
-from labelmend.shards import start_workers
+from labelmend.runs.options import Extras, Options, as_list
 from labelmend.tables import Data, Names, Reading, Table, open_table, write_frame
+from labelmend.tables.outputs import check_output
 
 KIND = "evaluation"
 SCORES_FILE = "scores.csv"
@@ -120,7 +120,7 @@ def _draw(table: Table, options: Options, rows: int, jobs: int | None) -> _Trial
         if any(column.role == "vector" for column in plan.columns):
             raise InputError("polishing cannot count vectors: leave their column out with --ignore")
         counter = polish.learn(buckets, None, None, workers).counter
-    truth = sample.plurality
+    truth = sample.labels.plurality
     drawn = np.flatnonzero(truth >= 0)[:rows]
     held = fold_of(sample["group"][drawn], PARTS, options.seed + 1) == 0
     train, test = drawn[~held], drawn[held]

@@ -16,6 +16,7 @@ from labelmend.tables import as_numbers, as_text, as_vectors
 Role = Literal["text", "number", "category", "vector", "terms"]  # terms: the columns of a sparse matrix, as text
 
 MAX_CHARACTERS = 20_000  # of a text that are read: some 3,000 words, past which a label is no clearer
+CASE_MARK = "\x1f"
 _COMBINING = r"[\u0300-\u036f\u1161-\u11c2\u3099\u309a]"
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -26,6 +27,17 @@ class Column:
     name: str
     role: Role
     width: int = 1  # of a vector
+    cased: bool = False  # whether a category's levels differ by case, as the genotypes AA and Aa do
+
+
+def tabular(columns: list[Column]) -> list[Column]:
+    return [column for column in columns if column.role in ("number", "category")]
+
+
+def tabular_arrays(rows: pl.DataFrame, columns: list[Column]) -> list[np.ndarray]:
+    """The prepared numbers as floats, and the categories as whole numbers."""
+    cells = (rows[column.name] for column in tabular(columns))
+    return [(own.rank("dense").fill_null(0) if own.dtype == pl.String else own).to_numpy() for own in cells]
 
 
 def prepare(batch: pl.DataFrame, columns: list[Column], decimal: str = ".") -> pl.DataFrame:
@@ -44,6 +56,9 @@ def _prepare(cells: pl.Series, column: Column, decimal: str) -> pl.Series:
     text = as_text(cells).str.slice(0, MAX_CHARACTERS).str.strip_chars()
     if text.str.contains(_COMBINING).any():  # accents as macOS may save them; the check is far cheaper than the cure
         text = text.str.normalize("NFC")
+    if column.cased:  # keys and grams ignore case, so it is spelled out after the level
+        text = text.replace("", None)
+        return text + CASE_MARK + text.str.replace_all(r"\P{Lu}", "0").str.replace_all(r"\p{Lu}", "1")
     return (fold(text) if column.role == "category" else text).replace("", None)
 
 

@@ -20,6 +20,7 @@ MAX_VOCABULARY = 500_000
 LEVELS = 24  # of a category that get a dense column each; the rest are read as words are
 KNOTS = 33  # quantiles that describe a number's distribution
 MAX_DEVIATIONS = 4.0
+HUGE, FAR = 1e17, 20.0  # a value of a vector; and a multiple of the usual largest one
 
 _DAMPED = (1 + np.log(np.arange(256).clip(1))).astype(np.float32)  # by a gram's count in a row
 
@@ -166,16 +167,30 @@ class Featurizer:
             elif column.role == "category":
                 dense[column.name] = Levels.fit(cells)
             elif column.role == "vector":
-                centres[column.name] = np.nan_to_num(cells.to_numpy()).mean(axis=0)
+                centres[column.name] = _centre(_finite(cells.to_numpy()))
             wordy |= column.role in ("text", "terms") or (column.role == "category" and cells.n_unique() > LEVELS)
         return cls(columns, Vocabulary.fit(found or occurrences(rows, columns)) if wordy else None, dense, centres)
 
     def transform(self, rows: pl.DataFrame, found: Sequence[Grams] | None = None) -> Matrices:
         words = [self.vocabulary.weigh(found or occurrences(rows, self.columns))] if self.vocabulary else []
+        vectors = [_finite(rows[name].to_numpy() - centre) for name, centre in self.centres.items()]
+        return Matrices(words, self.numbers(rows), [unit_rows(part) for part in vectors])
+
+    def numbers(self, rows: pl.DataFrame) -> np.ndarray | None:
         parts = [part for name, coder in self.dense.items() for part in coder.transform(rows[name])]
-        numbers = np.ascontiguousarray(np.array(parts, np.float32).T) if parts else None
-        vectors = [np.nan_to_num(rows[name].to_numpy() - centre) for name, centre in self.centres.items()]
-        return Matrices(words, numbers, [unit_rows(part) for part in vectors])
+        return np.ascontiguousarray(np.array(parts, np.float32).T) if parts else None
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    """An infinity counts as missing, and so does a value that is too large to square."""
+    return np.where(np.abs(values) < HUGE, values, np.float32(0))
+
+
+def _centre(vectors: np.ndarray) -> np.ndarray:
+    """The mean, without the few rows that are so long that they would decide it."""
+    lengths = np.abs(vectors).max(axis=1)
+    usual = lengths <= FAR * np.median(lengths[lengths > 0]) if lengths.any() else lengths == 0
+    return vectors.mean(axis=0, where=usual[:, None])
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:

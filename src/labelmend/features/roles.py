@@ -11,7 +11,7 @@ from labelmend.tables import as_numbers, as_text, as_vectors
 MISSING = ["na", "n/a", "nan", "null", "none", "?", "-", "#n/a", "."]
 NUMERIC_SHARE = 0.95  # of the cells that are not missing
 MOSTLY_DISTINCT = 0.9
-LONG_ID = 1e8  # whole numbers from here up that never repeat are identifiers, not amounts
+LONG_ID = 1e8  # whole numbers from here up, of one length, that never repeat are identifiers, not amounts
 TEXT_WORDS = 3
 TEXT_DISTINCT = 0.2  # a column of phrases with a smaller share of distinct values is a category
 RESTATING_MISSES = 0.01  # as a share of the misses of always guessing the commonest value
@@ -19,6 +19,7 @@ RESTATING_MISSES = 0.01  # as a share of the misses of always guessing the commo
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|index|idx|row|no|nr)\W*$|^unnamed|^\s*$|^__index)|[a-z]I[dD]$|编号|序号|編號"
 )
+_TIME_NAME = re.compile(r"(?i)date|time|stamp|epoch|year|quarter|month|week|day|hour|_at$|[日年月週周]|时间|時間")
 _TERMS = r"^x\d+( x\d+)*$"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 
@@ -38,7 +39,7 @@ def infer(cells: pl.Series, decimal: str) -> Column:
     return Column(cells.name, "text" if wordy else "category")
 
 
-def why_unused(cells: pl.Series, column: Column, decimal: str, rows: int, labels: list[pl.Series]) -> str | None:
+def why_unused(cells: pl.Series, column: Column, decimal: str, rows: int) -> str | None:
     """Why a column that the user did not name should not be a feature. `cells` is a sample of `rows` rows."""
     if column.role == "vector":
         return None
@@ -49,8 +50,6 @@ def why_unused(cells: pl.Series, column: Column, decimal: str, rows: int, labels
         return "constant"
     if _is_identifier(cells, text, column, decimal, rows):
         return "identifier"
-    if any(_restates(as_text(cells), as_text(label)) for label in labels):
-        return "restates the label"
     return None
 
 
@@ -69,19 +68,26 @@ def _is_identifier(cells: pl.Series, text: pl.Series, column: Column, decimal: s
             or (_ID_NAME.search(cells.name) and not text.str.contains(" ").any())
         )
     numbers = as_numbers(cells, decimal).drop_nulls().to_numpy()
-    if (numbers != np.round(numbers)).any():
+    if (numbers != np.round(numbers)).any() or not text.str.contains(r"^\d+(\.0)?$").all():  # a date is no whole number
         return False
-    unique = text.n_unique() == len(text)
-    return bool(_ID_NAME.search(cells.name) or (unique and (np.ptp(numbers) < 2 * rows or numbers.min() >= LONG_ID)))
+    counting = np.ptp(numbers) < 2 * rows
+    long = numbers.min() >= LONG_ID and text.str.len_chars().n_unique() == 1
+    unique = text.n_unique() == len(text) and not _TIME_NAME.search(cells.name)
+    return bool(_ID_NAME.search(cells.name) or (unique and (counting or long)))
 
 
-def _restates(cells: pl.Series, labels: pl.Series) -> bool:
-    """Whether either column is a function of the other: a code for the label, a finer class, or a coarser one."""
+def restates(cells: pl.Series, column: Column, labels: pl.Series) -> bool:
+    """Whether either column is a function of the other: a code for the label, a finer class, or a coarser one.
+
+    A text that always has one label is a repeated row, and no finer class.
+    """
+    if column.role == "vector":
+        return False
     pairs = pl.DataFrame(
-        {"cell": cells.fill_null(""), "label": labels.str.strip_chars().str.to_lowercase()}
+        {"cell": as_text(cells).fill_null(""), "label": as_text(labels).str.strip_chars().str.to_lowercase()}
     ).drop_nulls()
     counts = pairs.group_by("cell", "label").len()
-    for known, guessed in (("cell", "label"), ("label", "cell")):
+    for known, guessed in [("cell", "label"), ("label", "cell")][column.role == "text" :]:
         groups = (
             counts.group_by(known).agg(rows=pl.col("len").sum(), hits=pl.col("len").max()).filter(pl.col("rows") > 1)
         )

@@ -20,7 +20,7 @@ from tokenizers import Tokenizer, Truncation
 
 from labelmend.errors import InputError
 from labelmend.features.matrices import unit_rows
-from labelmend.shards import start_workers
+from labelmend.parallel import start_workers
 from labelmend.store import read_json
 
 WEIGHTS = ("onnx/model.onnx", "model.onnx", "model.safetensors")  # in order of preference

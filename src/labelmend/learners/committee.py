@@ -45,13 +45,13 @@ class Committee:
             [[Neighbours.fit(part, targets), *smooth(VECTOR_LENGTH * part)] for part in matrices.vectors],
         )
 
-    def views(self, matrices: Matrices) -> list[np.ndarray]:
-        views = [model.views(part) for model, part in zip(self.words, matrices.words, strict=True)]
+    def scores(self, matrices: Matrices) -> list[np.ndarray]:
+        scores = [model.scores(part) for model, part in zip(self.words, matrices.words, strict=True)]
         if matrices.numbers is not None:
-            views += [model.views(matrices.numbers) for model in self.numbers]
+            scores += [model.scores(matrices.numbers) for model in self.numbers]
         for (neighbours, *smooth), part in zip(self.vectors, matrices.vectors, strict=True):
-            views += [neighbours.views(part), *(model.views(VECTOR_LENGTH * part) for model in smooth)]
-        return views
+            scores += [neighbours.scores(part), *(model.scores(VECTOR_LENGTH * part) for model in smooth)]
+        return scores
 
     def familiarity(self, matrices: Matrices) -> np.ndarray | float:
         """How like the training rows each row is, from 0 up. A table's numbers do not tell."""

@@ -1,4 +1,4 @@
-"""Linear discriminant analysis with a shrunk covariance: the best view where rows are few and columns many."""
+"""Linear discriminant analysis with a shrunk covariance: the best score where rows are few and columns many."""
 
 from dataclasses import dataclass
 
@@ -29,5 +29,5 @@ class Discriminant:
         bias = np.log(sizes) - np.einsum("ij,ji->i", centres, weights) / 2
         return cls(weights.astype(np.float32), bias.astype(np.float32))
 
-    def views(self, numbers: np.ndarray) -> np.ndarray:
+    def scores(self, numbers: np.ndarray) -> np.ndarray:
         return (numbers @ self.weights + self.bias)[..., None]

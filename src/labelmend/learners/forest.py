@@ -60,7 +60,7 @@ class Forest:
         shares.data /= np.repeat(shares.sum(axis=1), np.diff(shares.indptr)) * trees
         return cls(roots, nodes[:used].copy(), thresholds[:used].copy(), *parts(shares), classes)
 
-    def views(self, numbers: np.ndarray) -> np.ndarray:
+    def scores(self, numbers: np.ndarray) -> np.ndarray:
         votes = np.zeros((len(numbers), self.classes), np.float32)
         leaves = self.share_starts, self.share_classes, self.shares
         _vote(numbers, self.roots, self.nodes, self.thresholds, *leaves, votes)

@@ -10,7 +10,7 @@ from scipy import sparse
 from labelmend.store import stored
 
 NEIGHBOURS = 24
-WIDTHS = 0.05, 0.25  # of cosine similarity, over which a neighbour's vote falls by a factor of e: one view each
+WIDTHS = 0.05, 0.25  # of cosine similarity, over which a neighbour's vote falls by a factor of e: one score each
 EXACT_ROWS = 20_000  # past these, only the nearest cells of an inverted file are searched
 MAX_ROWS = 100_000
 CELLS_SEARCHED = 6
@@ -30,19 +30,19 @@ class Neighbours:
         kept = targets[known]
         return cls(vectors[known].astype(np.float16), (kept.data, kept.indices, kept.indptr), targets.shape[1])
 
-    def views(self, vectors: np.ndarray) -> np.ndarray:
+    def scores(self, vectors: np.ndarray) -> np.ndarray:
         if not len(self.vectors):
             return np.zeros((len(vectors), self.classes, len(WIDTHS)), np.float32)
         similarity, nearest = self._index.search(vectors, min(NEIGHBOURS, len(self.vectors)))
         targets = sparse.csr_array(self.targets, shape=(len(self.vectors), self.classes))
         starts = np.arange(0, nearest.size + 1, nearest.shape[1])
         gaps = np.where(nearest < 0, np.inf, similarity[:, :1] - similarity)
-        views = []
+        scores = []
         for width in WIDTHS:
             weights = np.exp(-gaps / width).ravel(), nearest.clip(0).ravel(), starts
             votes = (sparse.csr_array(weights, shape=(len(vectors), len(self.vectors))) @ targets).toarray()
-            views.append(np.log(votes / (votes.sum(axis=1, keepdims=True) + FLOOR) + FLOOR / self.classes))
-        return np.stack(views, axis=-1).astype(np.float32)
+            scores.append(np.log(votes / (votes.sum(axis=1, keepdims=True) + FLOOR) + FLOOR / self.classes))
+        return np.stack(scores, axis=-1).astype(np.float32)
 
     def nearness(self, vectors: np.ndarray) -> np.ndarray:
         """The mean similarity of each vector's neighbours."""

@@ -30,29 +30,29 @@ class Network:
         known, (width, classes) = np.flatnonzero(np.diff(targets.indptr)), (numbers.shape[1], targets.shape[1])
         shapes = (width, HIDDEN), (HIDDEN, classes), (HIDDEN,), (classes,)
         ends = np.cumsum([np.prod(shape) for shape in shapes])
-        values, slopes, mean, variance = np.zeros((4, ends[-1]), np.float32)
+        values, gradient, mean, variance = np.zeros((4, ends[-1]), np.float32)
         hidden, output, hidden_bias, output_bias = map(np.reshape, np.split(values, ends[:-1]), shapes)
         network = cls(hidden, hidden_bias, output, output_bias)
         hidden[:] = rng.normal(size=hidden.shape) / width**0.5
         steps = int(np.clip(EPOCHS * len(known) / BATCH, *STEPS)) if len(known) else 0
         decay = DECAY / max(float(targets.sum()), 1)
         for step, (inputs, wanted) in enumerate(_batches(numbers, targets, known, steps, rng)):
-            np.concatenate(network._slopes(inputs, wanted), axis=None, out=slopes)
-            slopes[: ends[1]] += decay * values[: ends[1]]
-            mean += (1 - MOMENTUM) * (slopes - mean)
-            variance += (1 - MEMORY) * (slopes * slopes - variance)
+            np.concatenate(network._gradient(inputs, wanted), axis=None, out=gradient)
+            gradient[: ends[1]] += decay * values[: ends[1]]
+            mean += (1 - MOMENTUM) * (gradient - mean)
+            variance += (1 - MEMORY) * (gradient * gradient - variance)
             rate = LEARNING_RATE * (1 - step / steps) * (1 - MEMORY ** (step + 1)) ** 0.5
             values -= rate * mean / (np.sqrt(variance) + 1e-7)
             values[np.abs(values) < 1e-12] = 0  # a dead unit decays to subnormal numbers, which are very slow
         return network
 
-    def views(self, numbers: np.ndarray) -> np.ndarray:
+    def scores(self, numbers: np.ndarray) -> np.ndarray:
         return (self._activate(numbers) @ self.output + self.output_bias)[..., None]
 
     def _activate(self, numbers: np.ndarray) -> np.ndarray:
         return np.maximum(numbers @ self.hidden + self.hidden_bias, 0)
 
-    def _slopes(self, numbers: np.ndarray, wanted: np.ndarray) -> list[np.ndarray]:
+    def _gradient(self, numbers: np.ndarray, wanted: np.ndarray) -> list[np.ndarray]:
         """The gradient of the mean cross-entropy. Classes run down the rows here, where sums over them are quick."""
         active = self._activate(numbers)
         odds = np.exp(np.clip(self.output.T @ active.T + self.output_bias[:, None], -40, 40))

@@ -1,4 +1,4 @@
-"""Four views of a sparse row: naive Bayes at two smoothings, the strongest single gram, and a softmax model.
+"""Four scores of a sparse row: naive Bayes at two smoothings, the strongest single gram, and a softmax model.
 
 A gram has weights only for the classes it was seen with, so the model stays small with thousands of classes.
 Only the commonest grams have a weight for every class, which lets the processor add those all at once.
@@ -12,8 +12,8 @@ from scipy import sparse
 from labelmend.compiled import WIDE, add_narrow, add_wide, kernel, prefetch, wide_zeros
 from labelmend.store import stored
 
-VIEWS = 4
-SHARP_BAYES, SMOOTH_BAYES, STRONGEST, SOFTMAX = range(VIEWS)
+SCORES = 4
+SHARP_BAYES, SMOOTH_BAYES, STRONGEST, SOFTMAX = range(SCORES)
 
 # Rows' worth of the class prior that are added to each gram's counts.
 SHARP_PRIOR, TELLING_PRIOR, SMOOTH_PRIOR = 3.0, 10.0, 20.0
@@ -32,7 +32,7 @@ _TINY, _MOST_SCORE = 1e-8, np.float32(40)
 class WordModel:
     starts: np.ndarray  # gram `g` has the entries `starts[g]:starts[g + 1]`
     classes: np.ndarray  # of each entry
-    weights: np.ndarray  # entries by views
+    weights: np.ndarray  # entries by scores
     telling: np.ndarray  # of each gram: how far its classes are from the prior; the others count for little
     bias: np.ndarray
 
@@ -43,7 +43,7 @@ class WordModel:
         prior = (sizes / sizes.sum()).astype(np.float32)
         totals = counts.sum(axis=0)
         starts, classes, counts = _fill_out(counts)
-        model = cls(starts, classes, np.zeros((len(counts), VIEWS), np.float32), np.zeros_like(totals), np.log(prior))
+        model = cls(starts, classes, np.zeros((len(counts), SCORES), np.float32), np.zeros_like(totals), np.log(prior))
         _weigh_counts(starts, classes, counts, totals, prior, model.weights, model.telling)
         softmax, squares = np.zeros(len(counts), np.float32), np.full_like(totals, FIRST_SQUARES)
         known, (indptr, indices, data) = np.flatnonzero(np.diff(targets.indptr)), parts(matrix)
@@ -65,11 +65,11 @@ class WordModel:
         model.weights[:, SOFTMAX] = softmax * np.repeat(model.telling, np.diff(starts))
         return model
 
-    def views(self, matrix: sparse.csr_array) -> np.ndarray:
-        views = np.empty((matrix.shape[0], len(self.bias), VIEWS), np.float32)
-        _score(*parts(matrix), self.starts, self.classes, self.weights, self.telling, self.bias, views)
-        views[..., STRONGEST] = np.log(views[..., STRONGEST] + _TINY)
-        return views
+    def scores(self, matrix: sparse.csr_array) -> np.ndarray:
+        scores = np.empty((matrix.shape[0], len(self.bias), SCORES), np.float32)
+        _score(*parts(matrix), self.starts, self.classes, self.weights, self.telling, self.bias, scores)
+        scores[..., STRONGEST] = np.log(scores[..., STRONGEST] + _TINY)
+        return scores
 
     def support(self, grams: np.ndarray, classes: np.ndarray, rivals: np.ndarray) -> np.ndarray:
         """How strongly each gram speaks for a class and against its rival. A gram of -1 says nothing."""
@@ -83,12 +83,12 @@ def contrast(
     starts: np.ndarray,
     classes: np.ndarray,
     weights: np.ndarray,
-    view: int,
+    column: int,
 ) -> np.ndarray:
     """For each gram, one column of the weights of its entry for a class, less that of its entry for a rival."""
     contrasts = np.zeros(len(grams), np.float32)
     grams, wanted, rivals = (array.astype(np.int32, copy=False) for array in (grams, wanted, rivals))
-    _contrast(grams, wanted, rivals, starts, classes, weights, view, contrasts)
+    _contrast(grams, wanted, rivals, starts, classes, weights, column, contrasts)
     return contrasts
 
 
@@ -257,31 +257,31 @@ def _score(
     weights: np.ndarray,
     telling: np.ndarray,
     bias: np.ndarray,
-    views: np.ndarray,
+    scores: np.ndarray,
 ) -> None:
     count = len(bias)
-    sums = wide_zeros(VIEWS * count)
+    sums = wide_zeros(SCORES * count)
     for row in range(len(indptr) - 1):
         length = np.float32(_TINY)
         for place in range(len(sums)):
             sums[place] = 0
         for at in range(indptr[row], indptr[row + 1]):
-            look_ahead(indices, at, starts, classes, weights, VIEWS)
+            look_ahead(indices, at, starts, classes, weights, SCORES)
             gram = indices[at]
             value, first, last = data[at], np.int64(starts[gram]), np.int64(starts[gram + 1])
             length += (value * telling[gram]) ** 2
             if last - first == count and last + WIDE <= len(weights):
-                for place in range(0, VIEWS * count, WIDE):
-                    add_wide(sums, place, weights, VIEWS * first + place, value)
+                for place in range(0, SCORES * count, WIDE):
+                    add_wide(sums, place, weights, SCORES * first + place, value)
             else:
                 for entry in range(first, last):
-                    add_narrow(sums, VIEWS * np.int64(classes[entry]), weights, VIEWS * entry, value)
+                    add_narrow(sums, SCORES * np.int64(classes[entry]), weights, SCORES * entry, value)
         scale = np.float32(1) / np.sqrt(length)
         for label in range(count):
-            views[row, label, SHARP_BAYES] = sums[VIEWS * label + SHARP_BAYES]
-            views[row, label, SMOOTH_BAYES] = sums[VIEWS * label + SMOOTH_BAYES] * scale
-            views[row, label, STRONGEST] = sums[VIEWS * label + STRONGEST]
-            views[row, label, SOFTMAX] = sums[VIEWS * label + SOFTMAX] * scale + bias[label]
+            scores[row, label, SHARP_BAYES] = sums[SCORES * label + SHARP_BAYES]
+            scores[row, label, SMOOTH_BAYES] = sums[SCORES * label + SMOOTH_BAYES] * scale
+            scores[row, label, STRONGEST] = sums[SCORES * label + STRONGEST]
+            scores[row, label, SOFTMAX] = sums[SCORES * label + SOFTMAX] * scale + bias[label]
 
 
 @kernel
@@ -292,7 +292,7 @@ def _contrast(
     starts: np.ndarray,
     classes: np.ndarray,
     weights: np.ndarray,
-    view: int,
+    column: int,
     contrasts: np.ndarray,
 ) -> None:
     for at, gram in enumerate(grams):
@@ -301,9 +301,9 @@ def _contrast(
         first, last = np.int64(starts[gram]), np.int64(starts[gram + 1])
         if last > first and classes[last - 1] == last - first - 1 >= max(wanted[at], rivals[at]):  # none is missing
             contrasts[at] = (
-                weights[first + wanted[at], view] - (rivals[at] >= 0) * weights[first + max(rivals[at], 0), view]
+                weights[first + wanted[at], column] - (rivals[at] >= 0) * weights[first + max(rivals[at], 0), column]
             )
         else:
             for entry in range(first, last):
                 side = np.float32(classes[entry] == wanted[at]) - np.float32(classes[entry] == rivals[at])
-                contrasts[at] += side * weights[entry, view]
+                contrasts[at] += side * weights[entry, column]

@@ -1,12 +1,12 @@
-"""Rows of a run's excerpt as the report and the review page show them, with their evidence marked."""
+"""Rows of a run's preview as the report and the review page show them, with their evidence marked."""
 
 import re
 from typing import Any
 
 import polars as pl
 
-from labelmend.cleaning.decisions import output_columns
-from labelmend.cleaning.run import Run
+from labelmend.runs.run import Run
+from labelmend.tasks.decisions import output_columns
 
 Card = dict[str, Any]
 
@@ -16,13 +16,13 @@ _LETTER = "[0-9A-Za-zÀ-ɏ]"
 
 
 def cards(run: Run, verdicts: pl.DataFrame, *, characters: int | None = None, fields: int | None = None) -> list[Card]:
-    """A card for each of the excerpt's `verdicts`, with texts cut to `characters` and at most so many `fields`."""
-    settings, excerpt = run.settings, run.excerpt
+    """A card for each of the preview's `verdicts`, with texts cut to `characters` and at most so many `fields`."""
+    settings, preview = run.settings, run.preview
     roles, id, names = {c.name: c.role for c in settings.columns}, settings.options.id, [*settings.classes.names, None]
     texts = [name for name, role in roles.items() if role == "text"]
-    others = [name for name in excerpt.cells.columns if name != id and roles.get(name) not in ("text", "vector")]
+    others = [name for name in preview.cells.columns if name != id and roles.get(name) not in ("text", "vector")]
     others = others[:fields]
-    cells = excerpt.text(verdicts["at"], list(dict.fromkeys([*filter(None, [id]), *texts, *others]))).to_dict()
+    cells = preview.text(verdicts["at"], list(dict.fromkeys([*filter(None, [id]), *texts, *others]))).to_dict()
     decided = output_columns(verdicts, settings.classes, settings.options.min_confidence)
     made = []
     for at, (verdict, decision) in enumerate(zip(verdicts.to_dicts(), decided.to_dicts(), strict=True)):

@@ -1,4 +1,4 @@
-"""A run's `report.html`: one file with no script, made from the summary and the excerpt.
+"""A run's `report.html`: one file with no script, made from the summary and the preview.
 
 Every run ends here, so it imports no template engine. `Markup.format` escapes all that is put into it.
 """
@@ -10,13 +10,13 @@ from pathlib import Path
 import polars as pl
 from markupsafe import Markup
 
-from labelmend.cleaning.decisions import decide
-from labelmend.cleaning.queue import ROUND_ROWS
-from labelmend.cleaning.run import REPORT_FILE, Run
-from labelmend.cleaning.summary import Summary, noise_in_words, remarks
 from labelmend.messages import listed
 from labelmend.report.cards import Card, cards
 from labelmend.report.markup import bar, heat_map, section, table, tag
+from labelmend.runs.preview import ROUND_ROWS, SETTLING_ROWS
+from labelmend.runs.run import REPORT_FILE, Run
+from labelmend.runs.summary import Summary, noise_in_words, remarks
+from labelmend.tasks.decisions import decide
 
 CHANGES, EXAMPLES, COPY_GROUPS, PAIRS = 40, 20, 10, 8
 EACH_PAIR = 3  # changes between the same two classes that are listed before other pairs have had their turn
@@ -39,7 +39,7 @@ _PAGE = Markup("""<!doctype html>
 
 def write_report(run: Run) -> None:
     summary = run.summary
-    rows = decide(run.excerpt.verdicts, summary["min_confidence"]).sort("confidence", "key", "given", descending=True)
+    rows = decide(run.preview.verdicts, summary["min_confidence"]).sort("confidence", "key", "given", descending=True)
     parts = [
         _overview(summary),
         _next_step(summary),
@@ -58,8 +58,9 @@ def write_report(run: Run) -> None:
 
 def _overview(summary: Summary) -> Markup:
     noise, actions = summary["noise"], summary["actions"]
-    floor = noise["is_floor"] and not noise["interval"]
-    figures = [(f"{'≥ ' * floor}{noise['estimate']:.1%}", "of the given labels are wrong")]
+    figures = [(f"{'≥ ' * noise['is_floor']}{noise['estimate']:.1%}", "of the given labels are wrong")]
+    if noise.get("is_unknown"):
+        figures = [("Unknown", "share of wrong labels")]
     words = {"fix": "fixed", "review": "left for review", "fill": "filled in", "trusted": "checked by a person"}
     figures += [(f"{actions[a]:,}", word) for a, word in words.items() if actions[a] or a in ("fix", "review")]
     return tag(
@@ -76,6 +77,8 @@ def _next_step(summary: Summary) -> Markup:
     actions, command = summary["actions"], tag("code", "labelmend review RUN")
     if actions["trusted"] == summary["rows"]:
         advice = ["Every row is checked. Train on ", tag("code", "clean_label"), "."]
+    elif summary.get("pending_rows") and actions["trusted"] < SETTLING_ROWS:
+        advice = [f"Check {SETTLING_ROWS} suggestions with ", command, ". If you accept them, the rest are applied."]
     elif actions["trusted"] < ROUND_ROWS:
         more = min(ROUND_ROWS, summary["rows"]) - actions["trusted"]
         advice = [f"Check {more} {'more ' * bool(actions['trusted'])}rows with ", command, ", and labelmend corrects"]

@@ -1,1 +1,1 @@
-"""The review page, and the local server behind it."""
+"""Checking rows: the queue, spreadsheets, and what the answers changed."""

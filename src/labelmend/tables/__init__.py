@@ -1,14 +1,12 @@
 """Users' files and frames: read in batches, given back with columns added."""
 
 from labelmend.tables.copies import in_pieces
-from labelmend.tables.labels import Classes, count_labels
 from labelmend.tables.shard import Shard
 from labelmend.tables.source import Reading
 from labelmend.tables.table import Data, Names, Table, frame_writer, open_table, write_frame
 from labelmend.tables.values import as_identifiers, as_numbers, as_text, as_vectors
 
 __all__ = [
-    "Classes",
     "Data",
     "Names",
     "Reading",
@@ -18,7 +16,6 @@ __all__ = [
     "as_numbers",
     "as_text",
     "as_vectors",
-    "count_labels",
     "frame_writer",
     "in_pieces",
     "open_table",

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from labelmend.shards import Workers, start_workers
+from labelmend.parallel import Workers, start_workers
 from labelmend.tables.files import write_file
 from labelmend.tables.shard import Shard
 from labelmend.tables.source import File, Layout, Misfit, Part, ending_of, pick

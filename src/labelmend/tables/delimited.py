@@ -33,7 +33,7 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
 
 _TEXTS, _FLOATS = pl.col(pl.String), pl.col(pl.Float32, pl.Float64)
 
-Rows = list[list[str]]
+Lines = list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Delimited(File):
             self.text.check_length(len(head), 1)
         return bytes(head) + b"\n"
 
-    def _guess(self, head: bytes, start: int, separator: bytes, expect: Sequence[str]) -> tuple[Any, Dialect, Rows]:
+    def _guess(self, head: bytes, start: int, separator: bytes, expect: Sequence[str]) -> tuple[Any, Dialect, Lines]:
         """Read the head with one separator: how well that goes, the dialect, and the first rows of data."""
         records = Records(separator)
         spelled = (row for row in records.rows(head, start) if b"".join(row[0]).strip(b'" \t'))
@@ -226,7 +226,7 @@ def _blank(cells: pl.DataFrame) -> pl.Series:
     return blank
 
 
-def _decimal_mark(rows: Rows, separator: bytes) -> str:
+def _decimal_mark(rows: Lines, separator: bytes) -> str:
     """The mark that more cells use. One before exactly three digits may separate thousands, and counts for less."""
     votes = {".": 0.0, ",": 0.0}
     for cell in chain.from_iterable(rows):

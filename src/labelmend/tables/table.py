@@ -13,7 +13,7 @@ import polars as pl
 
 from labelmend.errors import InputError
 from labelmend.messages import listed
-from labelmend.shards import Workers
+from labelmend.parallel import Workers
 from labelmend.store import Location, locate, new_file
 from labelmend.tables.copies import AddColumns, Copy, write_on, write_shards
 from labelmend.tables.files import (

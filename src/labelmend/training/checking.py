@@ -1,50 +1,66 @@
-"""Check a new batch's labels against a model. The model's probabilities stand; the batch's own noise is fitted."""
+"""Check a new batch's labels against a model, as `clean` checks labels against a user's probabilities."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from labelmend.cleaning.auto import Auto, Lens
-from labelmend.cleaning.ballots import column_votes
-from labelmend.cleaning.buckets import Rows
-from labelmend.cleaning.decisions import output_columns
-from labelmend.evidence.crossfit import FOLDS
-from labelmend.evidence.inputs import Inputs
-from labelmend.features.matrices import Featurizer
-from labelmend.learners.committee import Committee
-from labelmend.noise.fitting import Fit
-from labelmend.noise.posterior import NoiseModel
-from labelmend.noise.votes import Sources
+from labelmend.cleaning.survey import Survey
+from labelmend.features.columns import tabular_arrays
+from labelmend.features.matrices import Featurizer, Matrices
+from labelmend.labels.ballots import as_lists
+from labelmend.labels.votes import Labels
+from labelmend.model.crossfit import Sample, without_learners
+from labelmend.model.inputs import Inputs
+from labelmend.runs.options import Options
 from labelmend.tables import as_text
+from labelmend.tasks.decisions import output_columns
+from labelmend.tasks.explainer import Explainer
+from labelmend.tasks.judge import Judge
+from labelmend.tasks.rows import Rows
+from labelmend.tasks.verdicts import Judgement, verdicts
 from labelmend.training.model import Predictor
 from labelmend.training.robust import RobustModel
 
 UNKNOWN_LABEL = "The model does not know this label."
-LOGARITHM_ONLY = np.array([1.0, 0.0])  # of the two views of a probability
 
 
 @dataclass(frozen=True)
 class Checker:
     predictor: Predictor
-    auto: Auto
+    judge: Judge
     min_confidence: float
 
     @classmethod
-    def fit(cls, predictor: Predictor, features: pl.DataFrame, labels: pl.Series, min_confidence: float) -> "Checker":
-        """`features` and `labels` are a fair sample of the batch."""
-        auto = _judge(predictor)
-        rows = _rows(predictor, features, labels)
-        sample = auto.lens.read(rows)[0]
-        noise = Fit(sample.out_of_fold(auto.students, rows.labels.named), rows.labels).confusions_for(auto.noise)
-        return cls(predictor, replace(auto, noise=noise), min_confidence)
+    def fit(cls, predictor: Predictor, features: pl.DataFrame, found: Survey, options: Options) -> "Checker":
+        """`features` are the survey's sample, prepared."""
+        classes, counts = predictor.classes, found.counts[options.label[0]]
+        labels = Labels.single(classes.encode(found.sample[options.label[0]]), len(classes))
+        sample = Sample.of_probabilities(labels, predictor.probabilities(features).astype(np.float32))
+        outcome = without_learners(
+            replace(sample, columns=tabular_arrays(features, predictor.columns)), options.assume_noise
+        )
+        # A small batch cannot show that the features predict the labels, but training did.
+        noise = replace(outcome.noise, predictive=predictor.summary.get("features_predict_labels", True))
+        sizes = np.bincount(classes.encode(pl.Series(list(counts))) + 1, list(counts.values()), len(classes) + 1)[1:]
+        return cls(predictor, Judge.of(replace(outcome, noise=noise), classes, sizes), options.min_confidence)
 
-    def check(self, features: pl.DataFrame, labels: pl.Series) -> pl.DataFrame:
-        """The five columns that cleaning adds."""
-        verdicts = self.auto.judge(_rows(self.predictor, features, labels))
-        given = as_text(labels)
-        unknown = (verdicts["given"] < 0) & (given.str.strip_chars().fill_null("") != "")
-        return output_columns(verdicts, self.predictor.classes, self.min_confidence).with_columns(
+    def check(self, features: pl.DataFrame, probabilities: np.ndarray, cells: pl.Series) -> pl.DataFrame:
+        """The five columns that cleaning adds. Every row stands alone, so it does not matter where batches are cut."""
+        classes, places = self.predictor.classes, np.arange(len(cells), dtype=np.uint64)
+        labels = Labels.single(classes.encode(cells), len(classes))
+        known = pl.DataFrame({"row": places, "key": places, "votes": as_lists(labels.votes.indices, labels.voted)})
+        known = known.with_columns(trusted=pl.lit(-1, pl.Int32), sampled=False, holdout=False)
+        rows, sample = (
+            Rows(known, features, [], labels.sources),
+            Sample.of_probabilities(labels, probabilities.astype(np.float32)),
+        )
+        none = np.zeros(len(cells), np.bool_)
+        judgement = self.judge.judge_rows(rows, rows.labels.votes, sample.candidates([], places), none)
+        found = verdicts(rows, judgement, self._explain(rows, sample, judgement), places, sample.folds)
+        given = as_text(cells)
+        unknown = (found["given"] < 0) & (given.str.strip_chars().fill_null("") != "")
+        return output_columns(found, classes, self.min_confidence).with_columns(
             pl.when(unknown).then(instead).otherwise(name).alias(name)
             for name, instead in {
                 "clean_label": pl.lit(given),
@@ -53,36 +69,12 @@ class Checker:
             }.items()
         )
 
-
-def _judge(predictor: Predictor) -> Auto:
-    """The model as cleaning's judge. It has seen none of these rows, so it stands for the student of every fold."""
-    classes = len(predictor.classes)
-    if isinstance(predictor, RobustModel):
-        inputs, committee, centres = predictor.inputs, predictor.classifier.committee, predictor.centres
-        noise = NoiseModel.without_votes(predictor.classifier.weights, predictor.classifier.bias)
-    else:
-        inputs, committee, centres = Inputs(Featurizer([], None, {}, {})), Committee([], [], []), None
-        noise = NoiseModel.without_votes(LOGARITHM_ONLY, np.zeros(classes))
-    return Auto(
-        lens=Lens(inputs, None, 0),
-        students=[committee] * FOLDS,
-        noise=noise,
-        predictive=predictor.summary.get("features_predict_labels", True),
-        classes=predictor.classes,
-        protected=np.zeros(classes, np.bool_),
-        meant=np.full(classes, -1, np.int32),
-        centres=centres,
-        least_fit=0.0,
-    )
-
-
-def _rows(predictor: Predictor, features: pl.DataFrame, labels: pl.Series) -> Rows:
-    """Every row stands alone, so a verdict does not depend on where the batches are cut."""
-    sources, places = Sources.single(labels.name, len(predictor.classes)), np.arange(len(labels), dtype=np.uint64)
-    votes = column_votes(labels.to_frame(), sources, predictor.classes)
-    known = pl.DataFrame({"row": places, "key": places, "group": places, "votes": votes})
-    known = known.with_columns(trusted=pl.lit(-1, pl.Int32), sampled=False, holdout=False)
-    if isinstance(predictor, RobustModel):
-        return Rows(known, predictor.encoded(features), sources)
-    probabilities = pl.Series(predictor.probabilities(features).astype(np.float32))
-    return Rows(known.with_columns(probabilities=probabilities), features, sources)
+    def _explain(self, rows: Rows, sample: Sample, judgement: Judgement) -> pl.DataFrame:
+        model = self.predictor
+        if not isinstance(model, RobustModel):
+            return Explainer(model.classes, Inputs(Featurizer([], None, {}, {})), [], None).explain(
+                rows, sample, judgement
+            )
+        explainer = Explainer(model.classes, model.inputs, [model.classifier.committee], model.centres)
+        matrices = Matrices([], model.inputs.featurizer.numbers(rows.features), [])
+        return explainer.explain(rows, replace(sample, matrices=matrices), judgement)

@@ -9,7 +9,7 @@ import polars as pl
 
 from labelmend import store
 from labelmend.features.columns import Column
-from labelmend.tables import Classes
+from labelmend.labels.classes import Classes
 from labelmend.tables.values import as_type
 
 KIND = "model"
@@ -18,8 +18,8 @@ MODEL_FILE, SETTINGS_FILE, SUMMARY_FILE = "model.npz", "settings.json", "summary
 # The module that registers each kind of model's stored classes. Only the one that is needed is loaded.
 MODULES = {
     "robust": "labelmend.training.robust",
-    "graph": "labelmend.evidence.entities",
-    "transfer": "labelmend.training.transfer",
+    "graph": "labelmend.graph.features",
+    "transfer": "labelmend.transfer",
 }
 LABEL_TYPES = {"text": pl.String(), "integer": pl.Int64(), "number": pl.Float64(), "boolean": pl.Boolean()}
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from labelmend.cleaning.decisions import COLUMNS
-from labelmend.cleaning.options import Options
 from labelmend.cleaning.survey import survey
 from labelmend.errors import InputError
 from labelmend.features.columns import prepare
-from labelmend.shards import Workers
+from labelmend.parallel import Workers
+from labelmend.runs.options import Options
 from labelmend.tables import Table, in_pieces
+from labelmend.tasks.decisions import COLUMNS
 from labelmend.training.model import Trained
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ class AddPredictions:
         probabilities: bool,
         label: str | None,
         min_confidence: float,
+        assume_noise: bool,
     ) -> "AddPredictions":
         predictor, checker = model.predictor, None
         features = [table.column(column.name) for column in predictor.columns]
@@ -52,13 +53,15 @@ class AddPredictions:
         if label is not None:
             from labelmend.training.checking import Checker
 
-            options = Options(label=[label], feature=features).spelled_as(table)
+            options = Options(
+                label=[label], feature=features, assume_noise=assume_noise, min_confidence=min_confidence
+            ).spelled_as(table)
             label, found = options.label[0], survey(table, options, [], workers)
             if not (predictor.classes.encode(pl.Series(list(found.counts[label]), dtype=pl.String)) >= 0).any():
                 known = predictor.classes.names[0]
                 raise InputError(f"column '{label}' holds none of the model's classes, such as '{known}': name another")
             sample = _prepared(found.sample, features, model, table.decimal)
-            checker = workers.call(Checker.fit, predictor, sample, found.sample[label], min_confidence)
+            checker = workers.call(Checker.fit, predictor, sample, found, options)
             names += COLUMNS
         threads = table.batch_threads(workers)
         return cls(model, features, label, checker, probabilities, table.free_names(names), table.decimal, threads)
@@ -84,7 +87,7 @@ class AddPredictions:
         numbers = [chances[np.arange(len(best)), best], *(chances.T if self.probabilities else ())]
         added = [self.model.labels(best), *(pl.Series(part.astype(np.float64).round(DECIMALS)) for part in numbers)]
         if self.checker and self.label is not None:
-            added.extend(self.checker.check(rows, batch[self.label]))
+            added.extend(self.checker.check(rows, chances, batch[self.label]))
         return pl.DataFrame(dict(zip(self.names, added, strict=True)))
 
 

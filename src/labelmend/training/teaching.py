@@ -4,23 +4,27 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
-from labelmend.cleaning.auto import Auto, plurality, study
-from labelmend.cleaning.buckets import Buckets, Rows
-from labelmend.cleaning.decisions import decide, is_sure
+from labelmend.cleaning.auto import Auto, study
+from labelmend.cleaning.buckets import Buckets
 from labelmend.cleaning.plan import Plan
 from labelmend.cleaning.polish import Polish
-from labelmend.cleaning.reasons import class_centres
-from labelmend.cleaning.summary import noise_interval
-from labelmend.evidence.crossfit import FIT_ROWS, LEAST_SHARE, Sample, targets_of
+from labelmend.features.sparse import one_hot, scale_rows
 from labelmend.learners.committee import Committee
 from labelmend.messages import listed
-from labelmend.noise.fitting import Fit
-from labelmend.noise.posterior import Evidence
-from labelmend.noise.votes import one_hot, scale_rows
-from labelmend.noise.weighing import Weighing
-from labelmend.training.robust import RobustModel, WeighedCommittee
+from labelmend.model.candidates import Candidates
+from labelmend.model.classifier import WeighedCommittee
+from labelmend.model.crossfit import LEAST_SHARE, Sample, targets_of
+from labelmend.model.fitting import Likelihood
+from labelmend.model.noise import FIT_ROWS
+from labelmend.model.stacking import Stacking
+from labelmend.runs.summary import SUPPORTED, noise_interval
+from labelmend.tasks.decisions import ACTIONS, decide
+from labelmend.tasks.reasons import class_centres
+from labelmend.tasks.rows import Rows
+from labelmend.training.robust import RobustModel
 
 WEIGHING_ROWS = 4_000  # folds are held out until they hold so many
 NAMES_SHOWN = 8
@@ -28,67 +32,71 @@ NAMES_SHOWN = 8
 
 @dataclass(frozen=True)
 class Lesson:
-    """What cleaning believes of some rows' true labels. Classes are numbers, and -1 is none."""
+    """What cleaning concludes about some rows' true labels."""
 
-    given: np.ndarray
-    likeliest: np.ndarray
+    decided: pl.DataFrame  # the verdicts, with `action` and `clean`
     beliefs: sparse.csr_array  # rows by classes
-    doubt: np.ndarray  # that the given label is right
+    support: float
 
     @classmethod
-    def of_posterior(cls, auto: Auto, sample: Sample, min_confidence: float) -> "Lesson":
-        """The posterior, except that a row keeps its given label where no class is sure enough."""
-        evidence = sample.out_of_fold(auto.students, sample.labels.named)
-        posterior = auto.noise.posterior(evidence, sample.labels.votes)
-        given = plurality(sample.labels, evidence, posterior)
-        sure = is_sure(evidence.best(posterior)[1], min_confidence) | (given < 0)
-        chances = np.where(sure[:, None], posterior, evidence.classes == given[:, None])
-        beliefs = evidence.spread(chances, len(auto.classes))
-        return cls(given, evidence.best(chances)[0], beliefs, 1 - evidence.of(chances, given))
+    def of_posterior(cls, auto: Auto, rows: Rows, sample: Sample, min_confidence: float) -> "Lesson":
+        """The posterior of each row that is fixed. Any other is doubted only as far as the evidence of noise goes."""
+        (judgement, candidates), noise = auto.judgement(rows, sample), auto.judge.noise
+        decided = decide(judgement.table(rows["trusted"]), min_confidence)
+        changed, kept = decided["action"].is_in(["fix", "fill"]).to_numpy(), (decided["action"] == "keep").to_numpy()
+        sure = (judgement.confidence >= min_confidence) & (min_confidence < 1)
+        agreed = sure & (kept | (judgement.suggested == judgement.given))
+        share = np.where(changed | (judgement.given < 0), 1, agreed * noise.support)[:, None]
+        given = candidates.classes == judgement.given[:, None]
+        beliefs = share * noise.model.posterior(candidates, sample.labels.votes) + (1 - share) * given
+        return cls(decided, candidates.spread(beliefs.astype(np.float32), sample.labels.sources.classes), noise.support)
 
     @classmethod
     def of_polishing(cls, polish: Polish, rows: Rows, min_confidence: float) -> "Lesson":
         """The labels that cleaning would write."""
-        decided = decide(polish.judge(rows), min_confidence)
-        given, polished = decided["given"].to_numpy(), decided["clean"].to_numpy()
-        return cls(given, polished, one_hot(polished, len(polish.classes)), polished != given)
+        decided = decide(polish.verdicts(rows), min_confidence)
+        return cls(decided, one_hot(decided["clean"].to_numpy(), rows.labels.sources.classes), 1.0)
 
 
 def fit_robust(buckets: Buckets, method: Auto | Polish) -> RobustModel:
     """The model that follows from what cleaning has learned of a table. It reads the features, and nothing else."""
     plan, rows = buckets.plan, buckets.sample()
     if isinstance(method, Polish):
-        lens, sample = study(buckets, method.counter.entities)
+        preprocessor, sample = study(buckets, method.counter.entities)
         lesson = Lesson.of_polishing(method, rows, plan.options.min_confidence)
     else:
-        lens, sample = method.lens, method.lens.read(rows)[0]
-        lesson = Lesson.of_posterior(method, sample, plan.options.min_confidence)
-        if not lens.inputs.featurizer.columns:  # the user's probabilities were the only evidence
-            lens, sample = study(buckets, None)
+        preprocessor, sample = method.preprocessor, method.preprocessor.read(rows)[0]
+        lesson = Lesson.of_posterior(method, rows, sample, plan.options.min_confidence)
+        if not preprocessor.inputs.featurizer.columns:  # the user's probabilities were the only candidates
+            preprocessor, sample = study(buckets, None)
     classifier, unseen = fit_classifier(replace(sample, probabilities=None), lesson, plan.options.seed)
-    # Cleaning has tested the features already, unless it polished or had other evidence too.
-    predictive = method.predictive if isinstance(method, Auto) and not plan.probabilities else unseen.predictive
+    # Cleaning has tested the features already, unless it polished or had other candidates too.
+    predictive = (
+        method.judge.noise.predictive if isinstance(method, Auto) and not plan.probabilities else unseen.predictive
+    )
     numbers = sample.matrices.numbers
     return RobustModel(
-        classes=plan.classes,
+        classes=replace(plan.classes, names=plan.classes.names[: len(plan.sizes)]),
         columns=plan.columns,
         encoder=plan.encoder,
-        inputs=lens.inputs,
+        inputs=preprocessor.inputs,
         classifier=classifier,
-        centres=None if numbers is None else class_centres(numbers, lesson.likeliest, len(plan.classes)),
+        centres=None
+        if numbers is None
+        else class_centres(numbers, lesson.decided["suggested"].to_numpy(), len(plan.sizes)),
         summary=_summary(plan, rows, lesson, predictive=predictive),
     )
 
 
-def fit_classifier(sample: Sample, lesson: Lesson, seed: int) -> tuple[WeighedCommittee, Fit]:
-    """Learn from all rows, and weigh the views on rows that a committee taught in the same way did not see.
+def fit_classifier(sample: Sample, lesson: Lesson, seed: int) -> tuple[WeighedCommittee, Likelihood]:
+    """Learn from all rows, and weigh the scores on rows that a committee taught in the same way did not see.
 
-    Cleaning's students will not do for that. They had other targets, so their views are on other scales, and weights
-    that play one view against another could turn this committee's answers around. The views of those
+    Cleaning's students will not do for that. They had other targets, so their scores are on other scales, and weights
+    that play one score against another could turn this committee's answers around. The scores of those
     unseen rows are returned too.
     """
     labels, classes = sample.labels, sample.labels.sources.classes
-    voted, trusted = np.diff(labels.votes.indptr) > 0, labels.trusted >= 0
+    voted, trusted = labels.voted, labels.trusted >= 0
     soft = scale_rows(lesson.beliefs, voted)
     soft.data *= soft.data > LEAST_SHARE
     soft.eliminate_zeros()
@@ -100,30 +108,32 @@ def fit_classifier(sample: Sample, lesson: Lesson, seed: int) -> tuple[WeighedCo
     folds = np.unique(sample.folds[usable])
     folds = folds[: np.searchsorted(np.cumsum(np.bincount(sample.folds[usable])[folds]), WEIGHING_ROWS) + 1]
     held = [np.flatnonzero(usable & (sample.folds == fold))[:FIT_ROWS] for fold in folds]
-    unseen = Evidence.join(
-        [sample.evidence([taught(sample.folds != fold)], own) for fold, own in zip(folds, held, strict=True)]
+    unseen = Candidates.join(
+        [sample.candidates([taught(sample.folds != fold)], own) for fold, own in zip(folds, held, strict=True)]
     )
     rows = np.concatenate(held)
     truth = scale_rows(lesson.beliefs[rows], ~trusted[rows]) + one_hot(labels.trusted[rows], classes)
     shares = unseen.among(truth) * labels.weights[rows]
-    model = Weighing(unseen, shares, classes, float(shares.sum())).best_model
+    model = Stacking(unseen, shares, classes, float(shares.sum())).best_model
     classifier = WeighedCommittee(taught(True), model.weights.astype(np.float32), model.bias.astype(np.float32))
-    return classifier, Fit(unseen, labels[rows])
+    return classifier, Likelihood(unseen, labels[rows])
 
 
 def _summary(plan: Plan, rows: Rows, lesson: Lesson, *, predictive: bool) -> dict[str, Any]:
-    labels, given = rows.labels, lesson.given
-    wrong = np.where(labels.trusted >= 0, labels.trusted != given, lesson.doubt)
-    used = (labels.weights > 0) & ((given >= 0) | (labels.trusted >= 0))
-    noise = float(wrong[used & (given >= 0)].sum() / max((used & (given >= 0)).sum(), 1))
+    labels, decided = rows.labels, lesson.decided
+    given, wrong = decided["given"].to_numpy(), decided["error_probability"].to_numpy()
+    used, noise = (given >= 0) | (labels.trusted >= 0), float(np.nanmean(wrong))
+    actions = {name: int((decided["action"] == name).sum()) for name in ACTIONS}
     drawn = rows["sampled"] & (given >= 0)
     checked = int((used & (labels.trusted >= 0)).sum())
     interval = noise_interval(int(wrong[drawn].sum()), int(drawn.sum()))
     unused = [f"{name} ({reason})" for name, reason in plan.unused.items()]
     lines = [
-        f"Learned from {used.sum():,} of {plan.rows:,} rows ({checked:,} trusted), in {len(plan.classes):,} classes.",
+        f"Learned from {used.sum():,} of {plan.rows:,} rows ({checked:,} trusted), in {len(plan.sizes):,} classes.",
         f"Features: {listed([f'{column.name} ({column.role})' for column in plan.columns], NAMES_SHOWN)}.",
-        f"Wrong labels allowed for: {'about' if checked else 'at least'} {noise:.1%}.",
+        f"Wrong labels allowed for: {'about' if checked else 'at least'} {noise:.1%}."
+        if lesson.support >= SUPPORTED
+        else "Nothing shows that labels are wrong, so they were learned as given. If some are, pass --assume-noise.",
     ]
     if interval:
         lines.append(
@@ -141,6 +151,8 @@ def _summary(plan: Plan, rows: Rows, lesson: Lesson, *, predictive: bool) -> dic
         "trusted_rows": checked,
         "noise": noise,
         "noise_interval": interval,
+        "support": lesson.support,
+        "actions": actions,
         "columns": {column.name: column.role for column in plan.columns},
         "unused_columns": plan.unused,
         "features_predict_labels": bool(predictive),

@@ -1,1 +1,0 @@
-"""Out-of-fold views of each row."""

@@ -1,5 +1,0 @@
-"""Weak labels: cheap guesses at a text's class, each of which abstains when it is unsure."""
-
-from labelmend.labelers.sources import Labeler, Poles, choose_labelers, label_texts
-
-__all__ = ["Labeler", "Poles", "choose_labelers", "label_texts"]

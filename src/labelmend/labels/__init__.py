@@ -1,0 +1,1 @@
+"""What the label sources say: classes, votes and weak labels."""

@@ -1,0 +1,90 @@
+"""Evidence that the labels which a model doubts are wrong, and not just surprising. All of it is in log-odds."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from labelmend.labels.votes import Labels
+from labelmend.model.fitting import Likelihood
+from labelmend.model.groups import group_gain
+from labelmend.model.random_noise import RandomNoise
+
+NO_EVIDENCE, CERTAIN = -3.0, 10.0
+ENOUGH = 1.0  # from here on, every suggestion is applied; at zero, none is
+
+# A logistic regression on `Signs`, and the share of the features' gain that coarse groups reach in tables of outcomes.
+# `python -m benchmarks.fit_evidence` writes these two lines.
+SIGN_WEIGHTS, INTERCEPT = (2.44, 20.88), -6.62
+GROUP_SHARE = 0.94
+GROUP_SLOPE = 20.0
+
+FAINT_GAIN = 10.0  # in log-likelihood: what useless features can gain by luck
+FEW_PAIRS = 10
+DOUBTED_PRECISION = 0.3  # if the model is not to be believed, so many of the errors that it expects are real
+
+
+class Signs(NamedTuple):
+    """What a fit of random noise looks like. Both are larger where the noise is real.
+
+    `gain` is its log-likelihood over taking the labels to be right, for each class, on a logarithmic scale. `clarity`
+    runs from 0 to 1, and is high only if three things all are: how well the features separate the classes once the
+    noise is allowed for; the share of their disagreement with the labels that the noise explains; and their power,
+    without which any fit is luck.
+    """
+
+    gain: float
+    clarity: float
+
+    @classmethod
+    def of(cls, noise: RandomNoise, likelihood: Likelihood) -> "Signs":
+        candidates, given, classes = likelihood.candidates, likelihood.labels.plurality, likelihood.stacking.classes
+        prior = noise.model.prior(candidates)
+        sizes, hits = (np.bincount(candidates.classes.ravel(), (prior**power).ravel(), classes) for power in (1, 2))
+        base_rates = sizes / len(given)
+        skills = ((hits / (sizes + 1e-9) - base_rates) / (1 - base_rates + 1e-6)).clip(0, 1)
+        # Small classes count nearly in full: "noise" that merely explains them away is no noise.
+        separation = np.average(skills, weights=np.bincount(given, minlength=classes) ** 0.25)
+        explained = min(noise.rate / (np.mean(candidates.best(prior)[0] != given) + 1e-3), 1)
+        power = 1 - (1 + max(likelihood.feature_gain, 0) / FAINT_GAIN) ** -0.5
+        return cls(float(np.log1p(max(noise.gain, 0) / classes)), float(separation * explained * power))
+
+
+def from_signs(signs: Sequence[tuple[float, ...]]) -> float:
+    """From one or more fits to the same rows."""
+    return float(np.mean(signs, axis=0) @ SIGN_WEIGHTS + INTERCEPT)
+
+
+def group_share(columns: Sequence[np.ndarray], likelihood: Likelihood, noise: RandomNoise) -> float:
+    """What a few coarse columns tell about the labels, as a share of what all the features do."""
+    gain = group_gain(columns, likelihood.labels.plurality) * likelihood.rows
+    return gain / max(likelihood.feature_gain + max(noise.gain, 0), 1)
+
+
+def against_groups(share: float) -> float:
+    """The most evidence that there can be, at this `group_share`."""
+    return GROUP_SLOPE * (GROUP_SHARE - share)
+
+
+def from_votes(labels: Labels, wrong_votes: float) -> float:
+    """Independent sources that err at some rate must disagree at least as often. Copies of one source do not.
+
+    Two sources cannot tell which of them is wrong, so only rows with three votes or more count.
+    """
+    cast = labels.tally.sum(axis=1)
+    weights = labels.weights * (cast >= 3) / np.maximum(cast * (cast - 1), 1)
+    disagreeing = weights @ (cast**2 - labels.tally.power(2).sum(axis=1))
+    ratio = disagreeing / (labels.weights @ (cast >= 3) + FEW_PAIRS) / max(wrong_votes, 1e-6)
+    return float(np.interp(ratio, [0, 1], [NO_EVIDENCE, CERTAIN]))
+
+
+def from_checked_rows(error_probability: np.ndarray, wrong: np.ndarray, weights: np.ndarray) -> float:
+    """The likelihood ratio of "the model is right" against "most errors that it expects are not there"."""
+    expected = error_probability.clip(0, 0.9)
+    ratios = np.where(wrong, 1 / DOUBTED_PRECISION, (1 - expected) / (1 - DOUBTED_PRECISION * expected))
+    return float(np.log(ratios) @ weights)
+
+
+def support(evidence: float) -> float:
+    """The share of the suggestions that some evidence allows. It has no step, so a borderline table cannot flip."""
+    return float(np.clip(evidence / ENOUGH, 0, 1))

@@ -1,0 +1,142 @@
+"""A run folder: the cleaned table, and what is needed to review it or decide again."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property, reduce
+from operator import add
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from labelmend import store
+from labelmend.errors import InputError
+from labelmend.features.columns import Column, content_keys, prepare
+from labelmend.labels.classes import Classes
+from labelmend.parallel import Workers
+from labelmend.parallel.exchange import Blocks
+from labelmend.runs.options import Extras, Options
+from labelmend.runs.preview import Preview, RowCollector
+from labelmend.runs.summary import Summary, outcome
+from labelmend.runs.tallies import Tally
+from labelmend.tables import Shard, Table, as_text, open_table
+from labelmend.tasks.decisions import AddDecisions
+
+KIND = "run"
+SUMMARY_FILE, REPORT_FILE, SETTINGS_FILE = "summary.json", "report.html", "settings.json"
+VERDICTS, VOTES_FILE, PROBABILITIES, GRAPH = "verdicts", "votes.parquet", "probabilities", "graph"
+PREVIEW, APPLIED_FILE = "excerpt", "applied.json"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What `settings.json` holds."""
+
+    options: Options
+    classes: Classes
+    columns: list[Column]  # the features
+    key_columns: list[Column]  # whose content identifies a row in an answer
+    shard_starts: list[int]
+    cleaned: str  # the name of the cleaned file or folder
+    added: list[str]  # the names of our five columns in it
+    like: str | None  # the column whose type the labels take
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Settings":
+        columns = {name: [Column(**column) for column in saved[name]] for name in ("columns", "key_columns")}
+        nested: dict[str, Any] = {"options": Options(**saved["options"]), "classes": Classes(**saved["classes"])}
+        nested |= columns
+        return cls(**saved | nested)
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    settings: Settings
+
+    @classmethod
+    def open(cls, place: store.Location) -> "Run":
+        folder = store.open_folder(place, KIND)
+        return cls(folder, Settings.from_json(store.read_json(folder / SETTINGS_FILE)))
+
+    @property
+    def summary(self) -> Summary:
+        return store.read_json(self.folder / SUMMARY_FILE)
+
+    @property
+    def verdicts(self) -> Blocks:
+        return Blocks(self.folder / VERDICTS, self.settings.shard_starts[-1])
+
+    @cached_property
+    def preview(self) -> Preview:
+        return Preview(self.folder / PREVIEW)
+
+    @cached_property
+    def cleaned(self) -> Table:
+        return open_table(self.folder / self.settings.cleaned, expect=self.settings.added)
+
+    @property
+    def table(self) -> Table:
+        """The input, as the cleaned table holds it."""
+        return self.cleaned.without(self.settings.added)
+
+    @property
+    def extras(self) -> Extras:
+        """The run's own copies of the evidence from outside the table."""
+        names = {"votes": VOTES_FILE, "graph": GRAPH, "probabilities": PROBABILITIES}
+        paths: dict[str, Any] = {extra: self.folder / name for extra, name in names.items()}
+        return Extras(vetted=True, **{extra: path for extra, path in paths.items() if path.exists()})
+
+    @property
+    def decisions(self) -> AddDecisions:
+        settings = self.settings
+        return AddDecisions(
+            self.verdicts, settings.shard_starts, settings.classes, settings.options.min_confidence, settings.added
+        )
+
+    @property
+    def like(self) -> dict[str, str]:
+        return dict.fromkeys(self.settings.added[:2], self.settings.like) if self.settings.like is not None else {}
+
+    def check_unchanged(self, workers: Workers) -> None:
+        """Refuse a cleaned table whose rows no longer line up with the verdicts."""
+        shards, starts = self.cleaned.shards, self.settings.shard_starts
+        spans = zip(shards, starts, starts[1:], strict=False)
+        if len(shards) != len(starts) - 1 or not all(workers.map(_lines_up, spans, self, title="Comparing")):
+            raise InputError(
+                f"{self.cleaned.name} was edited or sorted after the run: clean it again, into another folder"
+            )
+
+    def write(
+        self, table: Table, description: Summary, workers: Workers, collector: RowCollector | None = None
+    ) -> None:
+        """Given the verdicts, write the cleaned table, the summary and the settings."""
+        settings, threshold = self.settings, self.settings.options.min_confidence
+        extend, needs = (collector, collector.columns) if collector else (self.decisions, [])
+        table.write(self.folder / settings.cleaned, extend, workers, like=self.like, needs=needs)
+        tally = reduce(
+            add, workers.map(Tally.of, range(len(self.verdicts)), self.verdicts, threshold, title="Summing up")
+        )
+        store.write_json(
+            self.folder / SUMMARY_FILE,
+            description | outcome(tally, settings.classes, threshold, description.get("support", 1)),
+        )
+        store.write_json(self.folder / SETTINGS_FILE, asdict(settings))
+
+
+def _lines_up(span: tuple[Shard, int, int], run: Run) -> bool:
+    """Whether a shard of the cleaned table holds the same rows as ever, with the same labels and decisions."""
+    (shard, start, stop), settings = span, run.settings
+    (clean_label, _, _, action, _), encode = settings.added, settings.classes.encode
+    for batch in shard.batches([clean_label, action, *(column.name for column in settings.key_columns)]):
+        if start + len(batch) > stop:
+            return False
+        written = run.decisions.rows(start, len(batch))
+        same = [as_text(batch[action]).equals(written[action])]
+        same.append(np.array_equal(encode(batch[clean_label]), encode(written[clean_label])))
+        if settings.key_columns and len(batch):
+            keys = content_keys(prepare(batch, settings.key_columns, run.cleaned.decimal))
+            same.append(np.array_equal(keys, run.verdicts.slice(start, len(batch), ["key"])["key"].to_numpy()))
+        if not all(same):
+            return False
+        start += len(batch)
+    return start == stop

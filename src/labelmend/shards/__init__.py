@@ -1,5 +1,0 @@
-"""Map a function over shards, on threads or on Dask; the caller reduces the results in order."""
-
-from labelmend.shards.workers import Workers, start_workers
-
-__all__ = ["Workers", "start_workers"]

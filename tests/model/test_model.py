@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from labelmend.model.choosing import choose
+from scipy import sparse
+
+from labelmend.features.matrices import Matrices
+from labelmend.features.sparse import one_hot
+from labelmend.labels.votes import Labels, Sources
+from labelmend.learners.words import SHARP_BAYES, SHARP_PRIOR, WordModel
+from labelmend.model import crossfit
+from labelmend.model.candidates import CANDIDATES, shortlist
+from labelmend.model.fitting import Fit
+from labelmend.parallel import start_workers
+
+
+def single(labels, classes):
+    return Labels(
+        Sources.single("a", classes), one_hot(labels, classes), np.full(len(labels), -1), np.ones(len(labels), "f")
+    )
+
+
+def test_a_planted_confusion_is_recovered():
+    rng = np.random.default_rng(0)
+    planted = np.array([[0.7, 0.3, 0.0], [0.05, 0.9, 0.05], [0.1, 0.1, 0.8]])
+    gold = rng.integers(0, 3, 9000)
+    labels = single((rng.random((9000, 1)) > planted[gold].cumsum(axis=1)).sum(axis=1), 3)
+    scores = (3 * np.eye(3)[gold] + rng.normal(size=(9000, 3))).astype("f")[..., None]
+    model = choose(Fit(shortlist(scores, labels.named), labels))
+    np.testing.assert_allclose(np.exp(model.table.T), planted, atol=0.03)
+    assert model.weights[0] == pytest.approx(3, rel=0.2)
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 1000), st.sampled_from([3, CANDIDATES + 8]))
+def test_the_gradient_is_the_likelihoods(seed, classes):
+    rng = np.random.default_rng(seed)
+    sources = Sources(["full", "partial"], np.array([0, 0, 0, 1, 1]), np.array([0, 1, 2, 0, 2]), classes)
+    votes = sparse.hstack([one_hot(rng.integers(-1, size, 80), size) for size in (3, 2)], format="csr")
+    labels = Labels(sources, votes, np.full(80, -1), rng.random(80).astype("f"))
+    fit = Fit(shortlist(rng.normal(size=(80, classes, 2)).astype("f"), labels.named), labels)
+    values = {
+        name: rng.normal(size=prior.centre.shape)
+        for name, prior in (fit._views.priors | fit._confusion.priors()).items()
+    }
+    gradient = fit._likelihood(values)[1]
+    for name, value in values.items():
+        step = 0.01 * rng.normal(size=value.shape)
+        above, below = (fit._likelihood(values | {name: value + sign * step})[0] for sign in (1, -1))
+        assert (above - below) / 2 == pytest.approx(gradient[name] @ step, abs=2e-3, rel=0.02)
+
+
+@given(st.integers(0, 1000), st.integers(CANDIDATES + 1, 60), st.sampled_from([0, 1, 1e30]))
+def test_a_shortlist_holds_the_named_and_the_best_classes(seed, classes, scale):
+    rng = np.random.default_rng(seed)
+    scores, labels = (5 + scale * rng.normal(size=(20, classes, 1))).astype("f"), rng.integers(0, classes, 20)
+    candidates = shortlist(scores, one_hot(labels, classes))
+    for row, listed in enumerate(candidates.classes):
+        assert len(set(listed)) == CANDIDATES
+        assert {labels[row], scores[row].argmax()} <= set(listed[:-1])
+        np.testing.assert_array_equal(candidates.scores[row, :-1], scores[row, listed[:-1]])
+
+
+@pytest.mark.parametrize("classes", [2, 5, 17, 40])
+def test_word_views_equal_the_plain_formula(classes, monkeypatch):
+    monkeypatch.setattr("labelmend.learners.words.FULL_ENTRIES", 20 * classes)
+    rng = np.random.default_rng(0)
+    matrix, targets = (
+        sparse.random_array((200, 60), density=0.1, format="csr", dtype="f", rng=rng),
+        one_hot(rng.integers(0, classes, 200), classes),
+    )
+    prior = (targets.sum(axis=0) + 1) / (200 + classes)
+    expected = matrix @ np.log1p((matrix.sign().T @ targets).toarray() / (SHARP_PRIOR * prior))
+    np.testing.assert_allclose(WordModel.fit(matrix, targets).scores(matrix)[..., SHARP_BAYES], expected, atol=1e-4)
+
+
+def test_a_folds_labels_never_reach_its_student(monkeypatch):
+    """With the few shared parameters of the noise model held still, a fold's candidates ignores that fold's labels."""
+    rng = np.random.default_rng(0)
+    matrices = Matrices([sparse.random_array((350, 40), density=0.2, format="csr", dtype="f", rng=rng)], None, [])
+    folds, labels = np.arange(350) % crossfit.FOLDS, rng.integers(0, 3, 350)
+    fixed = crossfit.NoiseModel(np.ones(4), np.zeros(3), np.zeros(3), np.eye(3))
+    monkeypatch.setattr(crossfit, "calibrate", lambda *_: fixed)
+    with start_workers(1) as workers:
+        before, after = (
+            crossfit.cross_fit(crossfit.Sample(matrices, single(given, 3), folds), workers, 0).candidates.scores
+            for given in (labels, np.where(folds == 2, (labels + 1) % 3, labels))
+        )
+    np.testing.assert_array_equal(before[folds == 2], after[folds == 2])
+    assert not np.allclose(before[folds != 2], after[folds != 2])

@@ -7,8 +7,8 @@ import numpy as np
 
 CLEAR_SHARE = 0.3  # of each class's rows; up to twice that, where it would otherwise be fewer than CLEAR_ROWS
 CLEAR_ROWS = 40
-CLEAREST_SHARE = 0.25  # of all rows
-RATE_SPREAD = 0.1  # in log-odds: how far the noise may be from what the clearest rows show, however many they are
+CLEAREST_SHARE = 0.4  # of all rows
+CLEAREST_WEIGHT = 4.0  # of such a row in the prior on the noise rate, beside its 1 in the likelihood
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,11 @@ class Anchors:
         return np.flatnonzero(ranks < np.clip(CLEAR_ROWS, CLEAR_SHARE * sizes, 2 * CLEAR_SHARE * sizes)[predicted])
 
     def noise_log_odds(self, given: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-        """The log-odds that a label is wrong in the clearest rows of all, and how far the true noise may be from it.
+        """The log-odds that a label is wrong in the clearest rows of all, and the spread of a prior around it.
 
         Base models learn part of the noise, so the likelihood alone would settle for too little.
         """
         rows = np.argsort(-self.confidence, kind="stable")[: int(CLEAREST_SHARE * len(given)) + 1]
         rows = rows[given[rows] >= 0]
-        right, wrong = np.bincount(self.predicted[rows] != given[rows], weights[rows], 2) + 0.5
-        return np.log(wrong / right), (1 / wrong + 1 / right + RATE_SPREAD**2) ** 0.5
+        right, wrong = np.bincount(self.predicted[rows] != given[rows], CLEAREST_WEIGHT * weights[rows], 2) + 1
+        return np.log(wrong / right), (1 / wrong + 1 / right) ** 0.5

@@ -21,13 +21,16 @@ SHIFTS = {
     "cells": 0.5,
 }
 
-# A model that is already right would only chase the luck of a few rows. So SHIFTS are allowed in full only where they
-# gain this much log-likelihood, on many more than FEW_ROWS.
-FULL_GAIN, LEAST_SLACK, FEW_ROWS = 12.0, 0.1, 15
+# A model that is known to be right would only chase the luck of a few rows. There, SHIFTS are allowed in full only if
+# they gain this much log-likelihood, on many more than FEW_ROWS.
+FULL_GAIN, LEAST_SLACK, FEW_ROWS = 12.0, 0.1, 5
 
 
-def calibrate(model: NoiseModel, candidates: Candidates, labels: Labels) -> NoiseModel:
-    """Fit the trusted labels *given* their rows' votes and features, so it does not matter how they were chosen."""
+def calibrate(model: NoiseModel, candidates: Candidates, labels: Labels, *, belief: float = 1.0) -> NoiseModel:
+    """Fit the trusted labels *given* their rows' votes and features, so it does not matter how they were chosen.
+
+    `belief`, from 0 to 1, is how far the model already rests on evidence.
+    """
     known = np.flatnonzero((labels.trusted >= 0) & (labels.weights > 0))
     if not len(known):
         return model
@@ -73,6 +76,6 @@ def calibrate(model: NoiseModel, candidates: Candidates, labels: Labels) -> Nois
         - likelihood(centres(priors))[0]
         - sum(priors[name].neg_log_prior(free[name]) for name in free)
     )
-    slack = np.clip((gain / FULL_GAIN) ** 2, LEAST_SLACK, 1) * count / (count + FEW_ROWS)
+    slack = np.clip((gain / FULL_GAIN) ** 2, max(LEAST_SLACK, 1 - belief), 1) * count / (count + FEW_ROWS)
     allowed = {name: replace(prior, spread=slack * prior.spread) for name, prior in priors.items()}
     return moved(maximise(likelihood, allowed, free))

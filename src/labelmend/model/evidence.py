@@ -61,9 +61,14 @@ def group_share(columns: Sequence[np.ndarray], likelihood: Likelihood, noise: Ra
     return gain / max(likelihood.feature_gain + max(noise.gain, 0), 1)
 
 
-def against_groups(share: float) -> float:
-    """The most evidence that there can be, at this `group_share`."""
-    return GROUP_SLOPE * (GROUP_SHARE - share)
+def beside_outcomes(columns: Sequence[np.ndarray] | None, likelihood: Likelihood, noise: RandomNoise) -> float:
+    """The most that the signs can be worth, since outcomes in a table may show them too.
+
+    `columns` are the numbers and categories among the features, or None if the features are not known.
+    """
+    if likelihood.stacking.classes == 2 and (columns is None or len(columns)):
+        return NO_EVIDENCE  # with no unrelated class, every pattern of noise is also one of outcomes
+    return GROUP_SLOPE * (GROUP_SHARE - group_share(columns, likelihood, noise)) if columns else CERTAIN
 
 
 def from_votes(labels: Labels, wrong_votes: float) -> float:

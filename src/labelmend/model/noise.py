@@ -13,18 +13,16 @@ from scipy import sparse
 
 from labelmend.features.sparse import one_hot, scale_rows
 from labelmend.labels.votes import Labels
-from labelmend.model.anchors import CLEAR_ROWS
 from labelmend.model.calibration import calibrate
 from labelmend.model.candidates import Candidates
 from labelmend.model.evidence import (
     CERTAIN,
     NO_EVIDENCE,
     Signs,
-    against_groups,
+    beside_outcomes,
     from_checked_rows,
     from_signs,
     from_votes,
-    group_share,
     support,
 )
 from labelmend.model.fitting import Likelihood
@@ -33,7 +31,7 @@ from labelmend.model.random_noise import RandomNoise
 from labelmend.store import stored
 
 FIT_ROWS, ROWS_A_BALLOT = 12_000, 80  # more would add time and little else
-HIDDEN_NOISE = 0.6  # the share of the disagreement with the features that is noise, if there is noise and none shows
+PRIOR_ROWS = 10  # of each class, without a confusion
 BLENDING = 2.0  # log-odds, over which the model of random noise takes over as its evidence nears zero
 
 
@@ -103,28 +101,19 @@ def fit_noise(
     rows = np.flatnonzero(first_rows((labels.weights > 0) & (voted | (labels.trusted >= 0)), labels, FIT_ROWS))
     candidates, labels = candidates[rows], labels[rows]
     likelihood, signs = Likelihood(candidates, labels, expected), earlier.signs if earlier else []
-    alone, evidence, shown = len(labels.sources.names) == 1, NO_EVIDENCE, None
-
+    alone, seen, random_noise = len(labels.sources.names) == 1, NO_EVIDENCE, None
+    evidence = seen
     if likelihood.predictive:
-        own = labels.plurality >= 0
-        labelled = likelihood if own.all() else likelihood[own]
-        shown = RandomNoise.fit(labelled)
-        signs = [*signs, Signs.of(shown, labelled)]
-        evidence = max(evidence, from_signs(signs))
-        if labels.sources.classes == 2 and (columns is None or len(columns)):
-            evidence = NO_EVIDENCE  # with no unrelated class, every pattern of noise is also one of outcomes
-        elif columns and evidence > -BLENDING:
-            share = group_share([column[rows[own]] for column in columns], labelled, shown)
-            evidence = max(min(evidence, against_groups(share)), NO_EVIDENCE)
+        labelled = likelihood if labels.voted.all() else likelihood[labels.voted]
+        random_noise = RandomNoise.fit(labelled)
+        signs = [*signs, Signs.of(random_noise, labelled)]
+        evidence = seen = max(from_signs(signs), NO_EVIDENCE)
+        if seen > 0:
+            own = None if columns is None else [column[rows[labels.voted]] for column in columns]
+            evidence = max(min(seen, beside_outcomes(own, labelled, random_noise)), NO_EVIDENCE)
 
-    weight = np.clip(1 + evidence / BLENDING, 0, 1) / (2 if assume_noise else 1) if alone else 0
-    model = _any_noise(likelihood) if weight < 1 else None
-    if shown and weight > 0:
-        own_model = replace(shown.model, table=shown.model.table[labels.sources.label])
-        model = own_model if model is None else model.blend(own_model, weight)
-    assert model is not None
-    model = calibrate(model.with_doubt(), candidates, labels)
-
+    model = _average(likelihood, random_noise if alone else None, seen, assume_noise)
+    model = calibrate(model.with_doubt(), candidates, labels, belief=support(seen) if alone else 1)
     fitted = FittedNoise(model, 1.0, np.inf, likelihood.predictive, signs)
     posterior = fitted.infer(candidates, labels)
     if not alone:
@@ -139,18 +128,30 @@ def fit_noise(
     return replace(fitted, support=support(evidence), cutoff=_cutoff(kept, support(evidence)))
 
 
-def _any_noise(likelihood: Likelihood) -> NoiseModel:
-    """The model with a free confusion matrix for each source.
+def _average(likelihood: Likelihood, random_noise: RandomNoise | None, seen: float, assume_noise: bool) -> NoiseModel:
+    """Average the model of random noise, as far as that is `seen`, with one that has free confusion matrices."""
+    if random_noise is None:
+        return likelihood.maximum()
+    share = float(np.clip(1 + seen / BLENDING, 0, 1))
+    random = replace(random_noise.model, table=random_noise.model.table[likelihood.labels.sources.label])
+    if share == 1 and not assume_noise:
+        return random
+    free = _with_hidden_noise(likelihood.maximum(), likelihood, 1 - share)
+    return free.blend(random, share / 2 if assume_noise else share)
 
-    A lone source's mistakes mostly fall on hard rows, where the likelihood cannot tell them from the base models' own.
-    So a share of each confusion between the predictions and the labels is taken for noise.
+
+def _with_hidden_noise(model: NoiseModel, likelihood: Likelihood, unseen: float) -> NoiseModel:
+    """Take a share of each confusion between the predictions and the labels for noise, at the least.
+
+    Mistakes that are not random fall on hard rows, where no likelihood can tell them from the base models' own. So
+    the less of the disagreement the fit explains, the more noise must be hidden in it.
     """
-    model, labels = likelihood.maximum(), likelihood.labels
-    if len(labels.sources.names) > 1 or not likelihood.predictive:
-        return model
-    predicted = likelihood.candidates.best(model.prior(likelihood.candidates))[0]
-    met = (labels.votes.T @ scale_rows(one_hot(predicted, labels.sources.classes), labels.weights)).toarray()
-    confusion = np.maximum(np.exp(model.table), HIDDEN_NOISE * met / (met.sum(axis=0) + CLEAR_ROWS / 4))
+    candidates, labels = likelihood.candidates, likelihood.labels
+    predicted = one_hot(candidates.best(model.prior(candidates))[0], labels.sources.classes)
+    met = (labels.votes.T @ scale_rows(predicted, labels.weights)).toarray()
+    fitted, wrong = np.exp(model.table), labels.sources.label[:, None] != np.arange(labels.sources.classes)
+    explained = (fitted * met.sum(axis=0))[wrong].sum() / (met[wrong].sum() + 1)
+    confusion = np.maximum(fitted, unseen * (1 - explained) * met / (met.sum(axis=0) + PRIOR_ROWS))
     return replace(model, table=np.log(confusion / confusion.sum(axis=0)))
 
 

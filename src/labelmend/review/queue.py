@@ -9,8 +9,8 @@ from labelmend.runs.answers import Answer
 from labelmend.runs.preview import SETTLING_ROWS, risk
 from labelmend.runs.sampling import mostly_known
 
-# Every second row is random until the sample is this large. It then grows more slowly, as its interval hardly narrows.
-SAMPLE_ROWS, EARLY_SHARE, LATE_SHARE = 100, 1 / 2, 1 / 8
+# Every fourth row is random until the sample is this large. It then grows more slowly, as its interval hardly narrows.
+SAMPLE_ROWS, EARLY_SHARE, LATE_SHARE = 100, 1 / 4, 1 / 8
 
 
 def next_rows(

@@ -59,8 +59,13 @@ def load(data: Path, name: str, rows: int | None = None, seed: int = 0, *, gold:
 
 
 def with_noise(table: pl.DataFrame, kind: str, share: float, seed: int = 0) -> pl.DataFrame:
-    """Make `label` from `gold`: "uniform" moves a share of the rows to any other class, "pairwise" to the next."""
+    """Make `label` from `gold`: "uniform" moves a share of the rows to any other class, "pairwise" to the next,
+    and "shuffled" gives them the labels of random rows.
+    """
     rng, names = np.random.default_rng([seed, 1]), table["gold"].unique().sort()
+    if kind == "shuffled":
+        hit = pl.Series(rng.random(len(table)) < share)
+        return table.with_columns(label=pl.when(hit).then(pl.col("gold").shuffle(seed)).otherwise("gold"))
     steps = rng.integers(1, len(names), len(table)) if kind == "uniform" else 1
     codes = names.search_sorted(table["gold"]).to_numpy() + steps * (rng.random(len(table)) < share)
     return table.with_columns(label=names.gather(codes % len(names)))

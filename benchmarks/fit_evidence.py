@@ -28,7 +28,7 @@ from labelmend.tables import open_table
 
 HARM_COST = 8  # a right label that is spoiled counts as much as so many wrong ones that are left
 MOST_POINTS = 8  # that one task counts for
-GROUP_QUANTILE = 0.05
+GROUP_MARGIN = 0.03  # under the least share that any simulated groups reach, of those whose signs pass for noise
 
 
 class Measured(NamedTuple):
@@ -47,7 +47,7 @@ def measure(task: Task) -> Measured | None:
     ):
         sample = study(buckets, None)[1]
         gold = buckets.plan.classes.encode(task.table["gold"])[buckets.sample()["row"]]
-        outcome = cross_fit(sample, workers, 0, assume_noise=False)
+        outcome = cross_fit(sample, workers, assume_noise=False)
     candidates, labels, given = outcome.candidates, outcome.labels, outcome.labels.plurality
     if not outcome.noise.predictive or (sample.columns and labels.sources.classes == 2):
         return None
@@ -71,10 +71,12 @@ def main() -> None:
     )
     costs = np.minimum(np.abs(changes), MOST_POINTS) * np.where(changes > 0, HARM_COST, 1)
     fitted = LogisticRegression(C=100, max_iter=1_000).fit(signs, changes < 0, costs)
-    group_share = np.quantile([own.group_share for name, own in results if name.startswith("groups")], GROUP_QUANTILE)
+    group_share = min(
+        own.group_share for name, own in results if name.startswith("groups") and fitted.predict([own.signs])[0]
+    )
     lines = {
         "SIGN_WEIGHTS, INTERCEPT": f"{tuple(fitted.coef_[0].round(2).tolist())}, {fitted.intercept_[0]:.2f}",
-        "GROUP_SHARE": f"{group_share:.2f}",
+        "GROUP_SHARE": f"{group_share - GROUP_MARGIN:.2f}",
     }
     path = Path(evidence.__file__)
     for name, value in lines.items():

@@ -9,7 +9,7 @@ import polars as pl
 
 import labelmend
 from benchmarks.parts import print_parts
-from labelmend.graph import DEFAULT_ALPHA, Graph
+from labelmend.graph.graph import DEFAULT_ALPHA, Graph
 
 NOISE, SEEDS = 0.3, 5
 ALPHAS = [0, 0.01, 0.03, 0.1, 0.3, 1]

@@ -15,7 +15,7 @@ from benchmarks.common import load, with_noise
 
 SIZES = 200, 700, 2_500
 LEAST_ROWS_A_CLASS = 10
-NOISES = ("uniform", 0.0), ("uniform", 0.1), ("uniform", 0.3), ("pairwise", 0.2)
+NOISES = ("uniform", 0.0), ("uniform", 0.1), ("uniform", 0.3), ("pairwise", 0.2), ("shuffled", 0.25)
 
 # "name:column" takes another column as the label. Such labels are right, and the features predict them only in part.
 CLASSES = {
@@ -42,7 +42,7 @@ OUTCOMES = {
         *("outcome_stroke", "outcome_haberman", "number_abalone:sex"),
     ],
 }
-SEEDS = {"fitting": (1, 3, 5), "judging": (2,)}
+SEEDS = {"fitting": (1, 3, 5), "judging": (4,)}
 SIMULATIONS = 6  # of each kind and size
 
 
@@ -75,7 +75,7 @@ def _draw_tasks(data: Path, part: str, seed: int) -> Iterator[Task]:
 
 def _with_each_noise(name: str, table: pl.DataFrame, seed: int) -> Iterator[Task]:
     for kind, share in NOISES:
-        if kind == "uniform" or table["gold"].n_unique() > 2:  # with two classes, the kinds are the same
+        if kind != "pairwise" or table["gold"].n_unique() > 2:  # with two classes, that is uniform noise
             yield Task(name, f"{kind} {share:.0%}" if share else "right labels", with_noise(table, kind, share, seed))
 
 

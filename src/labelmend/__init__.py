@@ -31,14 +31,14 @@ _PUBLIC = {
     "train": "api.train",
     "weak": "api.weak",
 }
-_NAMESPACES = {"diffusion": "diffusion", "graph": "api.graph"}
+_NAMESPACES = ["diffusion", "graph"]
 
 __all__ = [*_PUBLIC, *_NAMESPACES]
 
 
 def __getattr__(name: str) -> object:
     if name in _NAMESPACES:
-        return import_module(f"labelmend.{_NAMESPACES[name]}")
+        return import_module(f"labelmend.{name}")
     if name not in _PUBLIC:
         raise AttributeError(f"module 'labelmend' has no attribute '{name}'")
     return getattr(import_module(f"labelmend.{_PUBLIC[name]}"), name)

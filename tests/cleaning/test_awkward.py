@@ -156,3 +156,82 @@ def test_composed_and_decomposed_accents_are_the_same_text(topics):
     data = topics(200).with_columns(pl.col("text").str.replace_all("e", "é"))
     decomposed = data.with_columns(pl.col("text").str.normalize("NFD"))
     assert clean(decomposed).table["error_probability"].equals(clean(data).table["error_probability"])
+
+
+@pytest.mark.parametrize("names", [["AA", "Aa", "aa"], ["RrYy", "RRyy", "rrYY"], ["Co", "CO", "Fe"]])
+def test_spellings_that_something_tells_apart_stay_apart(topics, names):
+    table = topics(classes=3, noise=0)
+    table = table.with_columns(pl.col("label").replace(table["gold"][:3], names))
+    result = clean(table)
+    assert result.table["clean_label"].equals(table["label"])
+    assert sorted(own["name"] for own in result.summary["classes"]) == sorted(names)
+
+
+@pytest.mark.parametrize("names", [["AA", "Aa", "aa"], ["mW", "MW", "kW"]])
+def test_levels_that_differ_by_case_are_three_levels(names):
+    rng = np.random.default_rng(0)
+    gold = rng.integers(0, 3, 900)
+    label = np.where(rng.random(900) < 0.1, rng.integers(0, 3, 900), gold)
+    table = pl.DataFrame({"level": np.array(names)[gold], "x": rng.normal(size=900), "label": label, "gold": gold})
+    cleaned = clean(table, assume_noise=True).table
+    assert cleaned["clean_label"].equals(cleaned["gold"])
+    assert cleaned.filter(action="fix")["reason"].str.contains(f"level = ({'|'.join(names)})(,|$)").all()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pl.date(2020, 1, 1) + pl.duration(days=ROW),
+        (pl.date(2020, 1, 1) + pl.duration(days=ROW)).cast(str),
+        (1_600_000_000 + 86_400 * ROW).alias("timestamp"),
+        (1500 + ROW).alias("year"),
+        (100_000_000 + 9_000_001 * ROW).alias("revenue"),
+    ],
+    ids=["date", "date as text", "timestamp", "year", "large amount"],
+)
+def test_a_date_or_an_amount_is_no_identifier(cells):
+    table = pl.DataFrame({"label": np.arange(400) // 100}).with_columns(cells)
+    summary = labelmend.clean(table, label="label").summary
+    assert summary["features_predict_labels"]
+    assert not summary["unused_columns"]
+
+
+@pytest.mark.parametrize("repeats", ["one row", "every row"])
+def test_copies_do_not_make_a_column_restate_the_label(topics, repeats):
+    table = topics(300).with_columns(amount=ROW * 0.37)
+    table = pl.concat([table, table[[0] * 9000]] if repeats == "one row" else [table] * 8)
+    assert clean(table.with_row_index("id")).summary["unused_columns"] == {"id": "identifier"}
+
+
+@pytest.mark.parametrize("value", [np.inf, -np.inf, 1e30, 1e9])
+def test_one_wild_number_in_a_vector_spoils_no_other_row(value):
+    rng = np.random.default_rng(0)
+    gold = rng.integers(0, 3, 500)
+    vectors = rng.normal(size=(3, 20))[gold] + rng.normal(size=(500, 20))
+    vectors[0, 0] = value
+    label = np.where(rng.random(500) < 0.2, rng.integers(0, 3, 500), gold)
+    table = pl.DataFrame({"vector": vectors, "label": label, "gold": gold})
+    assert (clean(table).table["clean_label"] != gold).mean() < 0.02
+    model = labelmend.train(table, label="label", ignore="gold")
+    assert (labelmend.predict(model, table)["predicted_label"] == gold).mean() > 0.97
+
+
+@pytest.mark.parametrize("form", ["column", "polish", "votes"])
+def test_nothing_of_a_held_out_row_reaches_the_fit(topics, form):
+    base = topics(400).with_columns(size=ROW % 7 / 2, test=False, checked=pl.lit(None, str))
+    held = topics(60, seed=3).with_columns(
+        pl.col("text") + " unheard words", size=1e6 + ROW / 3, test=True, checked=pl.lit("aardvark")
+    )
+    held = held.with_columns(label=pl.when(ROW < 30).then(pl.lit("abacus")).otherwise("label"))
+    results = []
+    for table in (base, pl.concat([base, held])):
+        table = table.with_row_index("id")
+        votes = table.select("id", "label", source=pl.when("test").then(pl.lit("expert")).otherwise(pl.lit("crowd")))
+        labels = {"votes": votes} if form == "votes" else {"label": "label", "method": form.replace("column", "auto")}
+        options = {"text": "text", "feature": "size", "id": "id", "holdout": "test", "trusted": "checked"}
+        results.append(labelmend.clean(table, **options, **labels))
+    assert results[1].table.head(400).equals(results[0].table)
+    assert results[1].summary["noise"]["checked_rows"] == 0
+    unchecked = labelmend.clean(table, **options | {"trusted": None}, **labels).table.tail(60)
+    assert unchecked["clean_label"].equals(held["label"])
+    assert (unchecked["action"].head(30) == "review").all()

@@ -91,7 +91,7 @@ def test_error_probabilities_are_calibrated(noise):
     gold = rng.integers(0, 3, 8000)
     label = (gold + (rng.random(8000) < noise) * rng.integers(1, 3, 8000)) % 3
     data = pl.DataFrame(2.5 * np.eye(3)[gold] + rng.normal(size=(8000, 3))).with_columns(label=label, gold=gold)
-    risks = clean(data).table["error_probability"].to_numpy()
+    risks = clean(data, assume_noise=True).table["error_probability"].to_numpy()
     assert np.abs(np.bincount((risks * 9.999).astype(int), risks - (label != gold))).sum() / 8000 < 0.03
 
 
@@ -101,6 +101,13 @@ def test_noise_from_each_class_to_the_next_is_found(topics):
         label=pl.when(pl.int_range(1200) % 5 == 0).then(pl.col("gold").shift(-1)).otherwise("gold")
     )
     assert wrong(clean(data).table) < 0.01
+
+
+def test_labels_of_random_rows_are_found_among_uneven_classes(topics):
+    row = pl.int_range(pl.len())
+    data = topics(4000, noise=0).filter((row // 4) % 10 < pl.Series([10, 4, 2, 1] * 1000))
+    data = data.with_columns(label=pl.when(row % 4 == 0).then(pl.col("gold").shuffle(0)).otherwise("gold"))
+    assert wrong(clean(data).table) < 0.015
 
 
 def test_right_labels_are_left_alone(topics):
@@ -138,7 +145,8 @@ def test_rows_of_a_group_do_not_vouch_for_each_other(topics):
     signature = pl.format("yours sincerely {}, session {}x floor {}y", "writer", "writer", "writer")
     careless = pl.when(pl.col("writer") < 6).then(pl.lit("login")).otherwise("gold")
     data = data.with_columns(text=pl.col("text") + " " + signature, label=careless)
-    assert wrong(clean(data, group="writer").table) < 0.035 < 0.06 < wrong(clean(data, text="text").table)
+    grouped, plain = (clean(data, assume_noise=True, **own).table for own in ({"group": "writer"}, {"text": "text"}))
+    assert wrong(grouped) < 0.035 < 0.06 < wrong(plain)
 
 
 def test_min_confidence_only_moves_fixes_to_review(topics):

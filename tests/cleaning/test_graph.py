@@ -7,8 +7,8 @@ from polars.testing import assert_frame_equal
 from scipy import sparse
 
 import labelmend
-from labelmend.graph import Graph
 from labelmend.graph.features import _largest
+from labelmend.graph.graph import Graph
 
 ORGANS = np.array(["heart", "lung", "skin"])
 

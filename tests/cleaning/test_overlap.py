@@ -35,7 +35,7 @@ def test_a_shortlist_of_many_classes_does_not_give_the_label_away(classes, stren
 
 
 def test_noise_is_still_found_where_classes_overlap_a_little():
-    assert wrong(*outcomes(0, 3000, 2, 6, noise=0.25)) < 0.12
+    assert wrong(*outcomes(0, 3000, 2, 6, noise=0.25), assume_noise=True) < 0.12
 
 
 def test_identical_rows_keep_two_labels_that_may_both_be_right():
@@ -57,5 +57,7 @@ def test_probabilities_that_have_learned_the_noise_still_show_it():
     chance = 1 / (1 + np.exp(-(4 * rng.normal(size=6000) - 3)))
     gold = rng.random(6000) < chance
     learned = 0.3 + 0.4 * chance
-    errors = labelmend.find_errors(gold ^ (rng.random(6000) < 0.3), np.column_stack([1 - learned, learned]))
+    errors = labelmend.find_errors(
+        gold ^ (rng.random(6000) < 0.3), np.column_stack([1 - learned, learned]), assume_noise=True
+    )
     assert (errors.suggested != gold).mean() < 0.17

@@ -139,9 +139,9 @@ def test_approximate_neighbours_agree_with_exact_ones(monkeypatch):
 
     vectors, labels = make_blobs(3000, 16, centers=10, random_state=0, cluster_std=4)
     vectors = unit_rows(vectors)
-    exact = neighbours.Neighbours.fit(vectors[200:], one_hot(labels[200:], 10)).views(vectors[:200])
+    exact = neighbours.Neighbours.fit(vectors[200:], one_hot(labels[200:], 10)).scores(vectors[:200])
     monkeypatch.setattr(neighbours, "EXACT_ROWS", 100)
-    rough = neighbours.Neighbours.fit(vectors[200:], one_hot(labels[200:], 10)).views(vectors[:200])
+    rough = neighbours.Neighbours.fit(vectors[200:], one_hot(labels[200:], 10)).scores(vectors[:200])
     assert np.mean(exact.argmax(axis=1) == rough.argmax(axis=1)) > 0.97
 
 

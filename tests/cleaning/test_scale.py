@@ -91,7 +91,7 @@ def test_a_killed_worker_changes_nothing(shards, tmp_path, client, monkeypatch):
 
 def interrupt(monkeypatch, folder, target, error=KeyboardInterrupt, **options):
     """Run until three buckets have been judged."""
-    judge, calls = auto.Auto.judge, []
+    judge, calls = auto.Auto.verdicts, []
 
     def failing(self, rows):
         calls.append(len(rows))
@@ -100,18 +100,18 @@ def interrupt(monkeypatch, folder, target, error=KeyboardInterrupt, **options):
         return judge(self, rows)
 
     with monkeypatch.context() as patch, pytest.raises((KeyboardInterrupt, OSError)):
-        patch.setattr(auto.Auto, "judge", failing)
+        patch.setattr(auto.Auto, "verdicts", failing)
         labelmend.clean(folder, output=target, jobs=1, **OPTIONS | options)
 
 
 def test_an_interrupted_run_resumes_from_finished_work(shards, tmp_path, small_pieces, monkeypatch):
-    (data, folder), judge, judged = shards, auto.Auto.judge, []
+    (data, folder), judge, judged = shards, auto.Auto.verdicts, []
     expected = labelmend.clean(data, **OPTIONS).table
     interrupt(monkeypatch, folder, tmp_path / "run")
     assert not (tmp_path / "run").exists()
     monkeypatch.setattr(auto, "learn", None)
     monkeypatch.setattr(buckets, "_deal_shard", None)
-    monkeypatch.setattr(auto.Auto, "judge", lambda self, rows: judged.append(1) or judge(self, rows))
+    monkeypatch.setattr(auto.Auto, "verdicts", lambda self, rows: judged.append(1) or judge(self, rows))
     assert labelmend.clean(folder, output=tmp_path / "run", **OPTIONS).table.equals(expected)
     assert len(judged) == 3
     assert sorted(path.name for path in tmp_path.iterdir()) == ["run", "shards"]

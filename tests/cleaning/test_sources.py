@@ -47,8 +47,9 @@ def test_trusted_rows_undo_errors_that_the_model_had_learned(biased):
     assert not result.summary["noise"]["is_floor"]
 
 
-def test_the_estimate_is_a_floor_until_rows_are_checked_at_random(biased):
-    assert "at least" in repr(labelmend.clean(biased, label="label", text="text"))
+def test_the_estimate_is_unknown_or_a_floor_until_rows_are_checked_at_random(biased, topics):
+    assert "unknown" in repr(labelmend.clean(biased, label="label", text="text"))
+    assert "at least" in repr(labelmend.clean(topics(), label="label", text="text"))
     chosen = labelmend.clean(trusting(biased, 50), label="label", text="text", trusted="checked")
     assert chosen.summary["noise"]["interval"] is None
 
@@ -174,3 +175,64 @@ def test_rows_that_a_broad_rule_misses_stay_in_its_class(topics):
     votes = pl.concat(data.filter(fired).select("id", source="gold", label="gold") for fired in fires.values())
     table = labelmend.clean(data.drop("label"), id="id", votes=votes, text="text").table
     assert (table["suggested_label"] != table["gold"]).mean() < 0.03
+
+
+def clean_votes(items, workers, said, **options):
+    votes = pl.DataFrame({"id": items, "source": workers, "label": said})
+    return labelmend.clean(pl.DataFrame({"id": np.arange(max(items) + 1)}), id="id", votes=votes, **options)
+
+
+def dawid_skene(items, workers, said):
+    """Plain expectation-maximisation, from the majority vote."""
+    posterior = np.zeros((items.max() + 1, said.max() + 1))
+    np.add.at(posterior, (items, said), 1)
+    for _ in range(100):
+        posterior /= posterior.sum(axis=1, keepdims=True)
+        confusion = np.full((workers.max() + 1, *2 * posterior.shape[1:]), 1e-10)
+        np.add.at(confusion, (workers, said), posterior[items])
+        logs = np.tile(np.log(posterior.mean(axis=0)), (len(posterior), 1))
+        np.add.at(logs, items, np.log(confusion / confusion.sum(axis=1, keepdims=True))[workers, said])
+        posterior = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return posterior.argmax(axis=1)
+
+
+@pytest.mark.parametrize(
+    ("base_rates", "crew", "each"),
+    [([0.9, 0.1], 60, 3), ([0.5, 0.5], 15, 15), ([0.5, 0.3, 0.15, 0.05], 40, 5)],
+    ids=["sparse and rare", "dense", "four classes"],
+)
+def test_votes_alone_are_as_good_as_dawid_skene(base_rates, crew, each):
+    """A quarter of the workers are lazy: they have a favourite answer, and some never give another."""
+    rng, classes = np.random.default_rng(0), len(base_rates)
+    gold, care = rng.choice(classes, 2000, p=base_rates), rng.uniform(0.3, 0.9, (crew, 1, 1))
+    care[::4] = 0
+    confusions = care * np.eye(classes) + (1 - care) * rng.dirichlet(np.full(classes, 0.5), crew)[:, None]
+    confusions[0] = np.eye(classes)[0]
+    items, workers = np.repeat(np.arange(2000), each), np.concatenate([rng.permutation(crew)[:each] for _ in gold])
+    said = (rng.random((len(items), 1)) > confusions[workers, gold[items]].cumsum(axis=1)[:, :-1]).sum(axis=1)
+    ours = (clean_votes(items, workers, said).table["clean_label"].cast(int).to_numpy() != gold).sum()
+    assert ours <= 1.05 * (dawid_skene(items, workers, said) != gold).sum() + 3
+
+
+@pytest.mark.parametrize("method", ["auto", "polish"])
+def test_a_tie_is_never_kept_and_its_probability_is_honest(method):
+    rng = np.random.default_rng(0)
+    gold = rng.choice(4, 3000, p=[0.4, 0.3, 0.2, 0.1])
+    first, second = (np.where(rng.random(3000) < 0.15, rng.integers(0, 4, 3000), gold) for _ in range(2))
+    table = pl.DataFrame({"x": gold + rng.normal(0, 3, 3000), "first": first, "second": second})
+    tied = labelmend.clean(table, label=["first", "second"], method=method).table.filter(first != second)
+    assert "keep" not in tied["action"]
+    assert tied["clean_label"].null_count() == 0
+    real = (tied["clean_label"].to_numpy() != gold[first != second]).mean()
+    assert method == "polish" or tied["error_probability"].mean() == pytest.approx(real, abs=0.08)
+
+
+@pytest.mark.parametrize(("said", "other"), [("spam", "not spam"), (1, 0), (True, False)])
+def test_rules_may_all_say_one_class(topics, said, other):
+    table = topics(1500, classes=2, noise=0)
+    spam = (table["gold"] == "billing").to_numpy()
+    fired = np.random.default_rng(0).random((5, 1500)) < np.where(spam, 0.4, 0.04)
+    rules = {f"rule{at}": pl.when(pl.Series(own)).then(pl.lit(said)) for at, own in enumerate(fired)}
+    labels = labelmend.clean(table.with_columns(**rules), label=list(rules), text="text").table["clean_label"]
+    assert set(labels) == {said, other}
+    assert ((labels == said).to_numpy() != spam).mean() < (fired.any(axis=0) != spam).mean() / 2

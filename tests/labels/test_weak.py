@@ -92,3 +92,12 @@ def test_labelers_pickle_for_a_cluster():
 def test_mistakes(cli, data, tmp_path, options, message):
     assert message in cli("weak", data, "--text", "body", *options, "-o", tmp_path / "out.csv", code=2).err
     assert not (tmp_path / "out.csv").exists()
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_rules_of_one_source_that_disagree_count_as_a_conflict(tmp_path, streamed):
+    rules = pl.DataFrame({"label": ["cat", "dog"], "keyword": ["purr", "bark"]})
+    texts = pl.DataFrame({"text": ["purr", "purr and bark", "bark then purr", "silence"]})
+    found = labelmend.weak(texts, text="text", rules=rules, output=tmp_path / "out.csv" if streamed else None)
+    assert found.table["weak_rules"].to_list() == ["cat", None, None, None]
+    assert found.summary["conflicts"] == found.summary["sources"]["weak_rules"]["conflicts"] == 2

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from labelmend.model.choosing import choose
 from scipy import sparse
 
 from labelmend.features.matrices import Matrices
@@ -11,23 +10,19 @@ from labelmend.labels.votes import Labels, Sources
 from labelmend.learners.words import SHARP_BAYES, SHARP_PRIOR, WordModel
 from labelmend.model import crossfit
 from labelmend.model.candidates import CANDIDATES, shortlist
-from labelmend.model.fitting import Fit
+from labelmend.model.fitting import Likelihood
+from labelmend.model.noise import FittedNoise
+from labelmend.model.posterior import NoiseModel
 from labelmend.parallel import start_workers
-
-
-def single(labels, classes):
-    return Labels(
-        Sources.single("a", classes), one_hot(labels, classes), np.full(len(labels), -1), np.ones(len(labels), "f")
-    )
 
 
 def test_a_planted_confusion_is_recovered():
     rng = np.random.default_rng(0)
     planted = np.array([[0.7, 0.3, 0.0], [0.05, 0.9, 0.05], [0.1, 0.1, 0.8]])
     gold = rng.integers(0, 3, 9000)
-    labels = single((rng.random((9000, 1)) > planted[gold].cumsum(axis=1)).sum(axis=1), 3)
+    labels = Labels.single((rng.random((9000, 1)) > planted[gold].cumsum(axis=1)).sum(axis=1), 3)
     scores = (3 * np.eye(3)[gold] + rng.normal(size=(9000, 3))).astype("f")[..., None]
-    model = choose(Fit(shortlist(scores, labels.named), labels))
+    model = Likelihood(shortlist(scores, labels.named), labels).maximum()
     np.testing.assert_allclose(np.exp(model.table.T), planted, atol=0.03)
     assert model.weights[0] == pytest.approx(3, rel=0.2)
 
@@ -39,15 +34,15 @@ def test_the_gradient_is_the_likelihoods(seed, classes):
     sources = Sources(["full", "partial"], np.array([0, 0, 0, 1, 1]), np.array([0, 1, 2, 0, 2]), classes)
     votes = sparse.hstack([one_hot(rng.integers(-1, size, 80), size) for size in (3, 2)], format="csr")
     labels = Labels(sources, votes, np.full(80, -1), rng.random(80).astype("f"))
-    fit = Fit(shortlist(rng.normal(size=(80, classes, 2)).astype("f"), labels.named), labels)
+    fit = Likelihood(shortlist(rng.normal(size=(80, classes, 2)).astype("f"), labels.named), labels)
     values = {
         name: rng.normal(size=prior.centre.shape)
-        for name, prior in (fit._views.priors | fit._confusion.priors()).items()
+        for name, prior in (fit.stacking.priors | fit.confusion.priors()).items()
     }
-    gradient = fit._likelihood(values)[1]
+    gradient = fit.value(values)[1]
     for name, value in values.items():
         step = 0.01 * rng.normal(size=value.shape)
-        above, below = (fit._likelihood(values | {name: value + sign * step})[0] for sign in (1, -1))
+        above, below = (fit.value(values | {name: value + sign * step})[0] for sign in (1, -1))
         assert (above - below) / 2 == pytest.approx(gradient[name] @ step, abs=2e-3, rel=0.02)
 
 
@@ -63,7 +58,7 @@ def test_a_shortlist_holds_the_named_and_the_best_classes(seed, classes, scale):
 
 
 @pytest.mark.parametrize("classes", [2, 5, 17, 40])
-def test_word_views_equal_the_plain_formula(classes, monkeypatch):
+def test_word_scores_equal_the_plain_formula(classes, monkeypatch):
     monkeypatch.setattr("labelmend.learners.words.FULL_ENTRIES", 20 * classes)
     rng = np.random.default_rng(0)
     matrix, targets = (
@@ -80,11 +75,13 @@ def test_a_folds_labels_never_reach_its_student(monkeypatch):
     rng = np.random.default_rng(0)
     matrices = Matrices([sparse.random_array((350, 40), density=0.2, format="csr", dtype="f", rng=rng)], None, [])
     folds, labels = np.arange(350) % crossfit.FOLDS, rng.integers(0, 3, 350)
-    fixed = crossfit.NoiseModel(np.ones(4), np.zeros(3), np.zeros(3), np.eye(3))
-    monkeypatch.setattr(crossfit, "calibrate", lambda *_: fixed)
+    fixed = FittedNoise(NoiseModel(np.ones(4), np.zeros(3), np.zeros(3), np.eye(3)), 1.0, np.inf, True, [])
+    monkeypatch.setattr(crossfit, "fit_noise", lambda *_, **__: fixed)
     with start_workers(1) as workers:
         before, after = (
-            crossfit.cross_fit(crossfit.Sample(matrices, single(given, 3), folds), workers, 0).candidates.scores
+            crossfit.cross_fit(
+                crossfit.Sample(matrices, Labels.single(given, 3), folds), workers, assume_noise=True
+            ).candidates.scores
             for given in (labels, np.where(folds == 2, (labels + 1) % 3, labels))
         )
     np.testing.assert_array_equal(before[folds == 2], after[folds == 2])

@@ -126,14 +126,16 @@ def hinted():
 
 def test_a_users_probabilities_teach_a_model_that_does_not_need_them(hinted, cli, tmp_path):
     hinted.write_parquet(tmp_path / "in.parquet")
-    own = "--probability", "p_a", "--probability", "p_b", "--no-builtin"
+    own = "--probability", "p_a", "--probability", "p_b", "--no-builtin", "--assume-noise"
     cli("train", tmp_path / "in.parquet", "--label", "label", "--ignore", "gold", *own, "-o", tmp_path / "model")
     bare, far = hinted.drop("p_a", "p_b"), hinted.select("x", "gold").filter(pl.col("x") > 1.6)
     assert labelmend.load_model(tmp_path / "model").columns == ["x"]
     assert accuracy(tmp_path / "model", far) == 1
     assert accuracy(labelmend.train(bare, label="label", feature="x"), far) < 0.5
     array = hinted.select("p_b", "p_a").to_numpy()
-    same = labelmend.train(bare, label="label", feature="x", probabilities=array, classes=["b", "a"], builtin=False)
+    same = labelmend.train(
+        bare, label="label", feature="x", probabilities=array, classes=["b", "a"], builtin=False, assume_noise=True
+    )
     assert_frame_equal(*(labelmend.predict(model, bare) for model in (same, tmp_path / "model")))
 
 
@@ -154,7 +156,7 @@ def test_learns_from_polished_labels(topics):
     options = {"label": "label", "text": "text", "method": "polish"}
     model, polished = labelmend.train(topics(), **options), labelmend.clean(topics(), **options).table
     assert model.summary["method"] == "polish"
-    assert model.summary["noise"] == pytest.approx((polished["action"] == "fix").mean())
+    assert model.summary["actions"]["fix"] == (polished["action"] == "fix").sum()
     assert model.summary["features_predict_labels"]
     assert labelmend.predict(model, topics(seed=1))["confidence"].mean() > 0.9  # the given labels would support 0.8
     assert accuracy(model, topics(seed=1)) > 0.97
@@ -162,7 +164,7 @@ def test_learns_from_polished_labels(topics):
 
 def test_a_label_is_overruled_only_when_sure_enough(model, topics):
     wary, never = (labelmend.train(topics(noise=0.4), label="label", text="text", min_confidence=p) for p in (0.99, 1))
-    assert model.summary["noise"] > wary.summary["noise"] > never.summary["noise"] == 0
+    assert model.summary["actions"]["fix"] > wary.summary["actions"]["fix"] > never.summary["actions"]["fix"] == 0
     assert labelmend.predict(never, topics(seed=1))["confidence"].mean() == pytest.approx(0.6, abs=0.07)
 
 
@@ -205,7 +207,9 @@ def test_checks_labels_against_a_model_from_sources(plants, cli, tmp_path):
         "-o",
         tmp_path / "m",
     )
-    checked = labelmend.predict(tmp_path / "m", labelmend.corrupt(plants, label="kind", noise=0.3), label="noisy_label")
+    checked = labelmend.predict(
+        tmp_path / "m", labelmend.corrupt(plants, label="kind", noise=0.3), label="noisy_label", assume_noise=True
+    )
     assert (checked["clean_label"] != checked["kind"]).mean() < 0.15
 
 

@@ -10,16 +10,15 @@ from typing import Any
 import polars as pl
 
 from labelmend.errors import InputError
-from labelmend.graph import DEFAULT_ALPHA, DEFAULT_DEPTH, DEFAULT_THRESHOLD, Graph, build_graph, lists
+from labelmend.graph import lists
+from labelmend.graph.building import DEFAULT_THRESHOLD, build_graph
 from labelmend.graph.corpus import Corpus
 from labelmend.graph.edits import Edits
-from labelmend.graph.graph import check_target, saved_edits
+from labelmend.graph.graph import DEFAULT_ALPHA, DEFAULT_DEPTH, Graph, check_target, saved_edits
 from labelmend.graph.graphml import graphml
 from labelmend.messages import check_at_least
 from labelmend.store import Location, locate, new_file
 from labelmend.tables import Data, Reading, frame_writer
-
-__all__ = ["Graph", "add", "build", "classify", "discover", "export", "load", "remove", "show", "weights"]
 
 DEFAULT_CANDIDATES, DEFAULT_NEIGHBOURS, DEFAULT_CONFIDENCE = 1000, 20, 0.5
 

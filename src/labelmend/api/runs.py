@@ -25,7 +25,7 @@ from labelmend.runs.run import GRAPH, KIND, PROBABILITIES, REPORT_FILE, SETTINGS
 from labelmend.tables import Table, open_table
 
 if TYPE_CHECKING:
-    from labelmend.graph import Graph
+    from labelmend.graph.graph import Graph
 
 
 def make_run(table: Table, options: Options, extras: Extras, target: Path, workers: Workers, *, overwrite: bool) -> Run:
@@ -87,7 +87,7 @@ def apply_answers(run: Run, workers: Workers) -> Run:
 def load_graph(graph: Any) -> "Graph | None":
     if graph is None:
         return None
-    from labelmend.graph import Graph
+    from labelmend.graph.graph import Graph
 
     return graph if isinstance(graph, Graph) else Graph.load(graph)
 

@@ -14,6 +14,7 @@ from labelmend.features.columns import content_keys
 from labelmend.labels.classes import Classes, count_labels
 from labelmend.labels.weak import Labeler, Poles, choose_labelers, coverage, label_texts
 from labelmend.labels.weak.induction import Induced, induce
+from labelmend.labels.weak.rules import Rules
 from labelmend.parallel import Workers, start_workers
 from labelmend.runs.options import as_list
 from labelmend.tables import Data, Reading, Shard, Table, as_text, frame_writer, in_pieces, open_table
@@ -134,12 +135,12 @@ def weak(
         if output is None:
             rows = table.read(texts + as_list(trusted))
             added = add(rows)
-            counts = coverage.tally(rows.hstack(added), columns, trusted)
+            counts = add.tally(rows.hstack(added), trusted)
         else:
             table.write(output, add, workers, like=like, needs=texts, overwrite=overwrite)
             # Workers return nothing from writing, so the few columns that the summary needs are read again.
             table, added = open_table(output, expect=columns, reading=_as_written(table, output, reading)), None
-            counts = sum(workers.map(_tally, table.shards, columns, trusted, title="Counting"), Counter())
+            counts = sum(workers.map(_tally, table.shards, add, trusted, title="Counting"), Counter())
         words = induced.words() if induced else None
         if words is not None:
             write_lexicon(words)
@@ -164,15 +165,25 @@ class _Labelling:
     def _piece(self, rows: pl.DataFrame) -> pl.DataFrame:
         return label_texts(self.labelers, _joined(rows, self.texts))
 
+    def tally(self, batch: pl.DataFrame, trusted: str | None) -> coverage.Tally:
+        """Count the labels that `batch` holds. Where rules gave none, they are asked whether they disagreed."""
+        for name, rules in self.labelers.items():
+            if isinstance(rules, Rules):
+                labels = as_text(batch[name])
+                silent = labels.is_null().arg_true()
+                split = silent.filter(rules.conflicts(_joined(batch[silent], self.texts)))
+                batch = batch.with_columns(labels.scatter(split, coverage.CONFLICT).alias(name))
+        return coverage.tally(batch, list(self.labelers), trusted)
+
 
 def _joined(batch: pl.DataFrame, texts: Sequence[str]) -> pl.Series:
     cells = [as_text(batch[name]) for name in texts]
     return pl.select(text=pl.concat_str(cells, separator="\n", ignore_nulls=True)).to_series()
 
 
-def _tally(shard: Shard, columns: list[str], trusted: str | None) -> coverage.Tally:
-    batches = shard.batches(columns + as_list(trusted))
-    return sum((coverage.tally(batch, columns, trusted) for batch in batches), Counter())
+def _tally(shard: Shard, add: _Labelling, trusted: str | None) -> coverage.Tally:
+    batches = shard.batches([*add.labelers, *add.texts, *as_list(trusted)])
+    return sum((add.tally(batch, trusted) for batch in batches), Counter())
 
 
 def _induce(table: Table, texts: list[str], trusted: str, workers: Workers) -> Induced:

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 @stored("preprocessor")
 @dataclass(frozen=True)
 class Preprocessor:
-    """How rows are read and put in folds. The folds follow from the content, so no seed can sway the evidence."""
+    """How rows are read and put in folds."""
 
     inputs: Inputs
     duplicates: (
@@ -111,7 +111,7 @@ def study(buckets: Buckets, entities: "Entities | None") -> tuple[Preprocessor, 
 def learn(buckets: Buckets, entities: "Entities | None", workers: Workers) -> Auto:
     options, studied = buckets.plan.options, workers.keep(study, buckets, entities)
     sample = workers.keep(lambda studied: studied[1], studied)
-    outcome = cross_fit(sample, workers, options.seed, assume_noise=options.assume_noise)
+    outcome = cross_fit(sample, workers, assume_noise=options.assume_noise)
     return workers.call(_conclude, studied, outcome, buckets)
 
 

@@ -58,7 +58,7 @@ def cross_validate(plan: Plan, extras: Extras, workers: Workers) -> np.ndarray:
         if plan.options.group or not detailed(plan.columns)
         else NearDuplicateIndex.fit(rows["key"], marks).leaders(rows["key"], marks)
     )
-    folds, labels = fold_of(groups, FOLDS, plan.options.seed), rows.hard_labels
+    folds, labels = fold_of(groups, FOLDS), rows.hard_labels
     failures = []
     for inputs in _forms(plan, extras, rows, matrices):
         try:

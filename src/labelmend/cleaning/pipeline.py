@@ -20,7 +20,7 @@ from labelmend.tasks.decisions import COLUMNS
 from labelmend.tasks.rows import Rows
 
 if TYPE_CHECKING:
-    from labelmend.graph import Graph
+    from labelmend.graph.graph import Graph
 
 LEARNED_FILE = "learned.npz"
 

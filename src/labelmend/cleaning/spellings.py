@@ -65,4 +65,4 @@ def _predictable(labels: pl.Series, names: list[str], features: pl.DataFrame, co
     known = Labels.single(codes, len(names))
     sample = Sample(Featurizer.fit(rows, columns).transform(rows), known, fold_of(content_keys(rows), FOLDS))
     with start_workers(1) as workers, show_progress(False):
-        return cross_fit(sample, workers, 0, assume_noise=False).noise.predictive
+        return cross_fit(sample, workers, assume_noise=False).noise.predictive

@@ -52,6 +52,7 @@ def evaluate(
     group: shared.Group = None,
     graph: shared.Graph = None,
     alpha: shared.Alpha = None,
+    assume_noise: shared.AssumeNoise = False,
     noise: Annotated[
         list[float] | None, Option(metavar="P", help="A share of labels to change; may repeat. By default, 0 to 0.7.")
     ] = None,
@@ -78,6 +79,7 @@ def evaluate(
         group=group,
         graph=graph,
         alpha=alpha,
+        assume_noise=assume_noise,
         kind=kind,
         **shared.given(noise=noise, rows=rows),
         repeats=repeats,

@@ -153,6 +153,7 @@ def evaluate(
     group: str | None = None,
     graph: Any = None,
     alpha: float | None = None,
+    assume_noise: bool = False,
     noise: float | Sequence[float] = NOISES,
     kind: str = "uniform",
     rows: int = ROWS,
@@ -169,7 +170,7 @@ def evaluate(
     ----------
     data, label
         A table or file, and its column of labels, which are taken to be true.
-    text, feature, ignore, id, group, graph, alpha, seed, reading, jobs
+    text, feature, ignore, id, group, graph, alpha, assume_noise, seed, reading, jobs
         As for `labelmend.clean`. With a graph, polishing runs without it and at depths 1 to 3, and the default
         method runs with it.
     noise, kind
@@ -213,7 +214,7 @@ def evaluate(
     methods: list[tuple[str, dict[str, Any]]] = [("none", {}), ("polish", {"method": "polish"})]
     for depth in DEPTHS if graph is not None else ():
         methods.append(("polish+graph", {"method": "polish", "graph": graph, "alpha": alpha, "depth": depth}))
-    methods.append(("auto" if graph is None else "auto+graph", {"graph": graph}))
+    methods.append(("auto" if graph is None else "auto+graph", {"graph": graph, "assume_noise": assume_noise}))
     runs, scores = list(product(levels, range(repeats), methods)), []
     for level, repeat, (method, chosen) in track(runs, "Evaluating", len(runs)):
         noisy = with_noise(trial.truth, trial.classes, level, kind, np.random.default_rng([seed, repeat]))

@@ -1,6 +1,28 @@
-"""Entities, and the graph of how closely they are related (Guo et al. 2014)."""
+"""The knowledge graph: entities, and how closely they are related (Guo et al. 2014)."""
 
-from labelmend.graph.building import DEFAULT_THRESHOLD, build_graph
-from labelmend.graph.graph import DEFAULT_ALPHA, DEFAULT_DEPTH, Graph
+from importlib import import_module
 
-__all__ = ["DEFAULT_ALPHA", "DEFAULT_DEPTH", "DEFAULT_THRESHOLD", "Graph", "build_graph"]
+__all__ = [
+    "Graph",
+    "GraphWeighter",
+    "add",
+    "build",
+    "classify",
+    "discover",
+    "export",
+    "load",
+    "remove",
+    "show",
+    "weights",
+]
+
+
+def __getattr__(name: str) -> object:
+    """Users know the functions of `labelmend.api.graph` by this package's name. They load on first use."""
+    if name not in __all__:
+        raise AttributeError(f"module 'labelmend.graph' has no attribute '{name}'")
+    return getattr(import_module("labelmend.api.graph"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -13,7 +13,7 @@ from labelmend.features.grams import grams
 from labelmend.features.matching import Matcher
 from labelmend.features.matrices import Vocabulary
 from labelmend.features.sparse import scale_rows
-from labelmend.graph import Graph
+from labelmend.graph.graph import Graph
 from labelmend.store import stored
 
 NEIGHBOURS = 30  # the closest of an entity's that are used

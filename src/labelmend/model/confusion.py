@@ -11,8 +11,9 @@ from labelmend.labels.votes import Sources
 from labelmend.model.optimise import Prior, Values
 
 EXPECTED_LOG_ODDS = 2.0  # that a vote is right, before seeing any: 88%
-# The spreads of the priors. Several sources check each other, so each is allowed more habits of its own.
-ALONE = {"skill": 1.0, "source_skill": 1e-3, "class_skill": 0.3, "pull": 0.2, "cells": 0.2}
+# The spreads of the priors. It takes three sources for the votes to show what habits each one has.
+ONE = {"skill": 1.0, "source_skill": 1e-3, "class_skill": 0.3, "pull": 0.2, "cells": 0.2}
+TWO = ONE | {"source_skill": 0.5}
 SEVERAL = {"skill": 1.0, "source_skill": 1.0, "class_skill": 1.0, "pull": 1.0, "cells": 0.3}
 RULE_SPREAD = SHARED_SPREAD = 2.0
 MOST_LOG_ODDS = 40.0
@@ -43,7 +44,7 @@ class Confusion:
         repeated = np.flatnonzero((met.data > 1) & (sources.label[met.row] != met.col))
         kept = repeated[np.argsort(-met.data[repeated], kind="stable")[:MAX_CELLS]]
         cells = met.row[kept], met.col[kept]
-        shared = len(sources.names) > 1 and sources.classes**2 <= MAX_CELLS and not sources.one_sided.any()
+        shared = len(sources.names) > 2 and sources.classes**2 <= MAX_CELLS and not sources.one_sided.any()
         return cls(sources, sources.independence(votes), votes.sum(axis=0), len(predicted), cells, shared)
 
     @cached_property
@@ -59,7 +60,7 @@ class Confusion:
         sources, classes, information = self.sources, self.sources.classes, self.cast / 8
         by_source = sources.members @ information
         fires = np.log((self.cast + 1) / (self.rows + 1)) - EXPECTED_LOG_ODDS
-        spreads = SEVERAL if len(sources.names) > 1 else ALONE
+        spreads = [ONE, TWO, SEVERAL][min(len(sources.names), 3) - 1]
         return {
             "skill": Prior(np.array([np.log(classes - 1) + EXPECTED_LOG_ODDS]), spreads["skill"], information.sum()),
             "source_skill": Prior(np.zeros(len(by_source)), spreads["source_skill"], by_source),

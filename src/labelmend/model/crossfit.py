@@ -94,16 +94,19 @@ def targets_of(soft: sparse.csr_array, labels: Labels, used: np.ndarray | bool =
     return noisy + scale_rows(trusted, TRUSTED_WEIGHT * weights)
 
 
-def cross_fit(sample: Sample, workers: Workers, seed: int, *, assume_noise: bool) -> Outcome:
-    """Learn the students and the noise model. `sample` may be one that the workers keep."""
+def cross_fit(sample: Sample, workers: Workers, *, assume_noise: bool) -> Outcome:
+    """Learn the students and the noise model. `sample` may be one that the workers keep.
+
+    It takes no seed: whether a table is cleaned must follow from the table alone.
+    """
     labels, folds, featureless = workers.call(_known, sample)
     if featureless:
         return workers.call(without_learners, sample, assume_noise)
-    lessons = list(workers.map(_teach, range(FOLDS), sample, seed, title="Learning from the given labels"))
+    lessons = list(workers.map(_teach, range(FOLDS), sample, title="Learning from the given labels"))
     first = workers.call(_fit_to_teachers, sample, lessons, assume_noise)
     soft = list(workers.map(_soft_labels, enumerate(lessons), first.model, labels, folds, title="Correcting"))
     del lessons
-    results = list(workers.map(_study, range(FOLDS), sample, soft, seed, title="Learning from the corrected labels"))
+    results = list(workers.map(_study, range(FOLDS), sample, soft, title="Learning from the corrected labels"))
     candidates = in_row_order([candidates for _, candidates in results], folds)
     noise = workers.call(_fit_to_students, sample, candidates, first, assume_noise)
     return Outcome([student for student, _ in results], noise, labels, candidates)
@@ -147,9 +150,9 @@ def _left_out(folds: np.ndarray, teacher: int) -> np.ndarray:
     return np.isin(np.arange(FOLDS), (teacher + LINE) % FOLDS)[folds]
 
 
-def _teach(teacher: int, sample: Sample, seed: int) -> Candidates:
+def _teach(teacher: int, sample: Sample) -> Candidates:
     labels, left_out = sample.labels, _left_out(sample.folds, teacher)
-    rng, trusted = np.random.default_rng([seed, teacher]), (labels.trusted >= 0) & (labels.weights > 0)
+    rng, trusted = np.random.default_rng(teacher), (labels.trusted >= 0) & (labels.weights > 0)
     taught = [first_rows(~left_out, labels, TEACHER_ROWS)]
     if trusted.sum() >= TRUSTED_ROWS:  # where the noise has a pattern, only these rows have not learned it
         taught.append(trusted & ~left_out)
@@ -172,8 +175,8 @@ def _soft_labels(
     return placing @ candidates.spread(posterior, labels.sources.classes, LEAST_SHARE)
 
 
-def _study(fold: int, sample: Sample, soft: list[sparse.csr_array], seed: int) -> tuple[Committee, Candidates]:
+def _study(fold: int, sample: Sample, soft: list[sparse.csr_array]) -> tuple[Committee, Candidates]:
     first, *rest = (soft[teacher] for teacher in (fold - LINE) % FOLDS)
     targets = targets_of(sum(rest, first), sample.labels, sample.folds != fold)
-    committee = Committee.fit(sample.matrices, targets, np.random.default_rng([seed, FOLDS + fold]))
+    committee = Committee.fit(sample.matrices, targets, np.random.default_rng(FOLDS + fold))
     return committee, sample.candidates([committee], np.flatnonzero(sample.folds == fold))

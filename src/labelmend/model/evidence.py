@@ -15,9 +15,9 @@ ENOUGH = 1.0  # from here on, every suggestion is applied; at zero, none is
 
 # A logistic regression on `Signs`, and the share of the features' gain that coarse groups reach in tables of outcomes.
 # `python -m benchmarks.fit_evidence` writes these two lines.
-SIGN_WEIGHTS, INTERCEPT = (2.44, 20.88), -6.62
-GROUP_SHARE = 0.94
-GROUP_SLOPE = 20.0
+SIGN_WEIGHTS, INTERCEPT = (2.85, 13.71), -6.89
+GROUP_SHARE = 0.90
+GROUP_SLOPE = 40.0
 
 FAINT_GAIN = 10.0  # in log-likelihood: what useless features can gain by luck
 FEW_PAIRS = 10
@@ -45,7 +45,9 @@ class Signs(NamedTuple):
         skills = ((hits / (sizes + 1e-9) - base_rates) / (1 - base_rates + 1e-6)).clip(0, 1)
         # Small classes count nearly in full: "noise" that merely explains them away is no noise.
         separation = np.average(skills, weights=np.bincount(given, minlength=classes) ** 0.25)
-        explained = min(noise.rate / (np.mean(candidates.best(prior)[0] != given) + 1e-3), 1)
+        explained = min(
+            noise.rate / (np.average(candidates.best(prior)[0] != given, weights=likelihood.labels.weights) + 1e-3), 1
+        )
         power = 1 - (1 + max(likelihood.feature_gain, 0) / FAINT_GAIN) ** -0.5
         return cls(float(np.log1p(max(noise.gain, 0) / classes)), float(separation * explained * power))
 
@@ -76,9 +78,12 @@ def from_votes(labels: Labels, wrong_votes: float) -> float:
 
     Two sources cannot tell which of them is wrong, so only rows with three votes or more count.
     """
-    cast = labels.tally.sum(axis=1)
+    cast, squares = labels.tally.sum(axis=1), labels.tally.power(2).sum(axis=1)
+    if labels.sources.unnamed >= 0:  # each silent rule votes for the other class
+        fired, cast = labels.votes.sum(axis=1), np.full(len(labels), len(labels.sources.names))
+        squares = fired**2 + (cast - fired) ** 2
     weights = labels.weights * (cast >= 3) / np.maximum(cast * (cast - 1), 1)
-    disagreeing = weights @ (cast**2 - labels.tally.power(2).sum(axis=1))
+    disagreeing = weights @ (cast**2 - squares)
     ratio = disagreeing / (labels.weights @ (cast >= 3) + FEW_PAIRS) / max(wrong_votes, 1e-6)
     return float(np.interp(ratio, [0, 1], [NO_EVIDENCE, CERTAIN]))
 

@@ -60,7 +60,8 @@ class Likelihood:
     @cached_property
     def anchors(self) -> Anchors:
         prior = self.stacking.best_model.prior(self.candidates)
-        if 1 < len(prior) < FEW_ROWS:  # weights that were fitted to a row would rank it by its label
+        # Weights that were fitted to a row would rank it by its label.
+        if 1 < len(prior) < FEW_ROWS and self.expected is None:
             first = np.arange(len(prior)) < len(prior) / 2
             for half in (first, ~first):
                 prior[half] = self[~half].stacking.best_model.prior(self.candidates[half])

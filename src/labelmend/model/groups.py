@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 MOST_COLUMNS, MOST_SPLITS = 3, 6
+PRIOR_ROWS = 2  # in each group, at the base rates
 COLUMNS_TRIED, ROWS = 10, 3_000
 CUTS, SCREENING_CUTS = np.linspace(0, 1, 25)[1:-1], np.linspace(0, 1, 7)[1:-1]  # quantiles
 
@@ -22,7 +23,7 @@ def group_gain(columns: Sequence[np.ndarray], labels: np.ndarray) -> float:
     def score(groups: np.ndarray) -> float:
         cells = groups * classes + labels
         alike, size = np.bincount(cells)[cells] - 1, np.bincount(groups)[groups] - 1
-        return float(np.log((alike + classes * base_rates) / (size + classes)).sum())
+        return float(np.log((alike + PRIOR_ROWS * base_rates) / (size + PRIOR_ROWS)).sum())
 
     screened = np.argsort([-score(_binned(column)) for column in columns], kind="stable")[:COLUMNS_TRIED]
     splits = [(at, split) for at in screened for split in _splits(columns[at])]

@@ -1,7 +1,8 @@
 """Fit noise that strikes every class at one rate: symmetric noise, plus pair flips to one other class each.
 
 Classes that overlap, and outcomes, leave some classes much purer than others. So this model has little room to take
-them for noise, where a free confusion matrix has plenty.
+them for noise, where a free confusion matrix has plenty. Even letting wrong labels favour the common classes gives too
+much room: a class such as "neutral" or "other" then passes for noise.
 """
 
 from dataclasses import dataclass, replace

@@ -5,7 +5,7 @@ import unicodedata
 from html import escape
 from itertools import cycle
 
-from labelmend.graph import Graph
+from labelmend.graph.graph import Graph
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d", "#666666")
 FONT, ROW, MARGIN, DOT = 14.0, 28.0, 24.0, 6.0  # pixels

@@ -26,7 +26,7 @@ def next_rows(
     lines = {True: iter(drawn_rows), False: iter(_most_teaching(rows))}
     drawn = sum(answer.random for answer in answers.values())
     # First a sample of the pending suggestions, in the random order, as far as that reaches.
-    pending = rows.filter(pl.col("hold") == "pending").sort("draw", "key", "row", nulls_last=True)
+    pending = rows.filter(pl.col("hold").cast(pl.String) == "pending").sort("draw", "key", "row", nulls_last=True)
     pending = pending.filter(pl.col("leader").is_first_distinct())
     queue = dict.fromkeys(pending["row"].head(min(count, max(SETTLING_ROWS - len(answers), 0))), False)
     while len(queue) < min(count, len(rows)):

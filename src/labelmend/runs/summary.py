@@ -31,7 +31,7 @@ def outcome(tally: Tally, classes: Classes, min_confidence: float, support: floa
         "min_confidence": min_confidence,
         "noise": _noise(tally, float(wrong.sum() / sizes.sum()), support),
         "actions": {name: tally.count(action == name) for name in ACTIONS},
-        "pending_rows": tally.count(pl.col("hold") == "pending", action == "review"),
+        "pending_rows": tally.count(pl.col("hold").cast(pl.String) == "pending", action == "review"),
         "blank_rows": tally.count(pl.col("blank")),
         "holdout_rows": tally.count(pl.col("hold") == "holdout"),
         "misfit_rows": tally.count(pl.col("hold") == "misfit", action == "review"),

@@ -19,7 +19,8 @@ DECIDING = ["given", "suggested", "confidence", "error_probability", "trusted", 
 
 def decide(verdicts: pl.DataFrame, min_confidence: float) -> pl.DataFrame:
     """Add `action`, and `clean`, the number of the class to use."""
-    given, suggested, confidence, hold = map(pl.col, ("given", "suggested", "confidence", "hold"))
+    given, suggested, confidence = map(pl.col, ("given", "suggested", "confidence"))
+    hold = pl.col("hold").cast(pl.String)  # an older run knows fewer holds
     tied = hold.eq_missing("tied") & (suggested == given)  # no class is the user's own, so one is filled in
     allowed = (hold.is_null() | (hold == "tied")) & (confidence >= min_confidence) & (min_confidence < 1)
     action = (
@@ -40,7 +41,9 @@ def decide(verdicts: pl.DataFrame, min_confidence: float) -> pl.DataFrame:
 def output_columns(verdicts: pl.DataFrame, classes: Classes, min_confidence: float) -> pl.DataFrame:
     rows = decide(verdicts, min_confidence)
     notes = {name: note[0].upper() + note[1:] + "." for name, note in HOLDS.items()}
-    note = pl.when(pl.col("action") == "review").then(pl.col("hold").replace_strict(notes, return_dtype=pl.String))
+    note = pl.when(pl.col("action") == "review").then(
+        pl.col("hold").cast(pl.String).replace_strict(notes, return_dtype=pl.String)
+    )
     reason = pl.concat_str(note, "reason", separator=" ", ignore_nulls=True)
     return rows.select(
         clean_label=classes.decode(rows["clean"].to_numpy()),

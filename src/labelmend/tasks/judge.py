@@ -30,7 +30,7 @@ class Judge:
     def of(cls, outcome: Outcome, classes: Classes, sizes: np.ndarray) -> "Judge":
         """`sizes` has the votes for each class in the whole table."""
         found = outcome.noise.infer(outcome.candidates, outcome.labels)
-        protected = safeguards.protected_classes(found.given, found.suggested, len(sizes))
+        protected = safeguards.protected_classes(found.given, found.suggested, outcome.labels.trusted, len(sizes))
         return cls(outcome.noise, protected, safeguards.misspelled_classes(classes, sizes))
 
     def judge(self, labels: Labels, candidates: Candidates) -> Judgement:

@@ -12,23 +12,28 @@ from labelmend.tasks.rows import Rows
 
 SMALL_CLASS = 6  # a class with fewer rows than this is never taken from
 RARE_SHARE = 0.25  # of an average class's size
+REFUTING_ROWS = 3
 TYPO_ROWS, TYPO_RATIO, TYPO_LIKENESS = 3, 5, 0.8
 SURE_OF_COPIES = 0.95  # identical rows with two labels may well have two right ones, so choosing takes this much
 OVERRULED_COPIES = 3  # more identical rows than this with one label are a pattern, not a slip
 
 
-def protected_classes(given: np.ndarray, suggested: np.ndarray, classes: int) -> np.ndarray:
+def protected_classes(given: np.ndarray, suggested: np.ndarray, trusted: np.ndarray, classes: int) -> np.ndarray:
     """Whether each class is spared automatic fixes, because they would empty it or might be doing so in error.
 
-    A rare class may lose most of its rows only where every class loses about as many, as under even noise.
+    Base models know a rare class badly. So it may lose rows only where every class loses about as many, as under even
+    noise, or where people have found most of its checked rows to be wrong.
     """
-    sizes = np.bincount(given[given >= 0], minlength=classes)
-    kept = np.bincount(given[given == suggested], minlength=classes)
+    sizes, kept, checked, wrong = (
+        np.bincount(given[(given >= 0) & rows], minlength=classes)
+        for rows in (True, given == suggested, trusted >= 0, (trusted >= 0) & (trusted != given))
+    )
     lost = sizes - kept
     typical = np.median(lost[sizes >= SMALL_CLASS]) if (sizes >= SMALL_CLASS).any() else 0
     like_the_rest = (typical / 2 <= lost) & (lost <= 2 * typical) & (classes > 2)
-    rare = sizes < max(RARE_SHARE * sizes.mean(), 2 * SMALL_CLASS)
-    return (sizes < SMALL_CLASS) | (kept == 0) | (rare & (lost > kept) & ~like_the_rest)
+    rare = (sizes < RARE_SHARE * sizes.mean()) | ((sizes < 2 * SMALL_CLASS) & (lost > kept))
+    refuted = (wrong >= REFUTING_ROWS) & (2 * wrong > checked)
+    return (sizes < SMALL_CLASS) | (((kept == 0) | (rare & ~like_the_rest)) & ~refuted)
 
 
 def misspelled_classes(classes: Classes, sizes: np.ndarray) -> np.ndarray:

@@ -110,7 +110,7 @@ def _learn_without(fold: int, sample: Sample, known: np.ndarray, seed: int) -> L
 
 def _learn_together(sample: Sample, objects: Objects, seed: int, workers: Workers) -> _Attempt:
     """Learn from every object's posterior."""
-    outcome, labels = cross_fit(sample, workers, seed, assume_noise=True), sample.labels
+    outcome, labels = cross_fit(sample, workers, assume_noise=True), sample.labels
     candidates, noise = outcome.candidates, outcome.noise.model
     posterior = noise.posterior(candidates, labels.votes)
     soft = scale_rows(candidates.spread(posterior, labels.sources.classes, LEAST_SHARE), labels.voted)

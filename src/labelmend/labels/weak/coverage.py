@@ -9,6 +9,7 @@ import polars as pl
 from labelmend.labels.classes import class_key
 from labelmend.tables import as_text
 
+CONFLICT = "\0"  # in place of a label, where a source's own rules disagree
 Tally = Counter[tuple[str | None, ...]]  # rows for each combination of the weak labels and, last, the trusted one
 
 
@@ -25,9 +26,11 @@ def summarise(counts: Tally, sources: Sequence[str]) -> dict[str, Any]:
     own: list[Counter[str]] = [Counter() for _ in sources]
     labels: list[Counter[str]] = [Counter() for _ in sources]
     for (*votes, trusted), rows in counts.items():
-        cast = {place: vote for place, vote in enumerate(votes) if vote}
+        cast = {place: vote for place, vote in enumerate(votes) if vote and vote != CONFLICT}
         conflict, truth = len(set(map(class_key, cast.values()))) > 1, class_key(trusted or "")
-        totals.update(rows=rows, covered=rows * bool(cast), conflicts=rows * conflict)
+        totals.update(rows=rows, covered=rows * bool(cast), conflicts=rows * (conflict or CONFLICT in votes))
+        for place in (place for place, vote in enumerate(votes) if vote == CONFLICT):
+            own[place].update(conflicts=rows)
         for place, vote in cast.items():
             labels[place][vote] += rows
             own[place].update(covered=rows, overlaps=rows * (len(cast) > 1), conflicts=rows * conflict)

@@ -23,14 +23,22 @@ class Rules:
     regexes: list[tuple[str, str]]  # each with its label
 
     def __call__(self, texts: pl.Series) -> pl.Series:
+        agreed = self._fired(texts).filter(pl.col("row").is_unique())
+        labels = pl.Series(np.full(len(texts), np.nan), nan_to_null=True).cast(pl.String)
+        return labels.scatter(agreed["row"], agreed["label"]) if len(agreed) else labels
+
+    def conflicts(self, texts: pl.Series) -> np.ndarray:
+        """Whether rules for different classes fire on each text."""
+        return np.bincount(self._fired(texts)["row"], minlength=len(texts)) > 1
+
+    def _fired(self, texts: pl.Series) -> pl.DataFrame:
+        """Each `row` with each `label` that some rule gives it."""
         rows, keywords = mentions(self.matcher, texts)
         fired = [pl.DataFrame({"row": rows, "label": self.keyword_labels.gather(keywords)})]
         hits = texts.to_frame("text").select(_fires(regex).alias(str(n)) for n, (regex, _) in enumerate(self.regexes))
         for found, (_, label) in zip(hits, self.regexes, strict=True):
             fired.append(found.arg_true().cast(pl.Int64).to_frame("row").with_columns(label=pl.lit(label)))
-        agreed = pl.concat(fired).unique().filter(pl.col("row").is_unique())
-        labels = pl.Series(np.full(len(texts), np.nan), nan_to_null=True).cast(pl.String)
-        return labels.scatter(agreed["row"], agreed["label"]) if len(agreed) else labels
+        return pl.concat(fired).unique()
 
 
 def _fires(regex: str) -> pl.Expr:

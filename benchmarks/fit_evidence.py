@@ -19,6 +19,7 @@ from benchmarks.tasks import Task, tasks
 from labelmend.api.runs import dealt
 from labelmend.cleaning.auto import study
 from labelmend.model import evidence
+from labelmend.model.anchors import FIRM, LOOSE
 from labelmend.model.crossfit import cross_fit
 from labelmend.model.fitting import Likelihood
 from labelmend.model.random_noise import RandomNoise
@@ -26,7 +27,7 @@ from labelmend.parallel import start_workers
 from labelmend.runs.options import Extras, Options
 from labelmend.tables import open_table
 
-HARM_COST = 8  # a right label that is spoiled counts as much as so many wrong ones that are left
+HARM_COST = 10  # a right label that is spoiled counts as much as so many wrong ones that are left
 MOST_POINTS = 8  # that one task counts for
 GROUP_MARGIN = 0.03  # under the least share that any simulated groups reach, of those whose signs pass for noise
 
@@ -52,9 +53,9 @@ def measure(task: Task) -> Measured | None:
     if not outcome.noise.predictive or (sample.columns and labels.sources.classes == 2):
         return None
     likelihood = Likelihood(candidates, labels)
-    noise = RandomNoise.fit(likelihood)
+    noise, tested = RandomNoise.fit(likelihood, FIRM), RandomNoise.fit(likelihood, LOOSE)
     suggested = candidates.best(noise.model.posterior(candidates, labels.votes))[0]
-    share = evidence.group_share(sample.columns, likelihood, noise) if sample.columns else 0.0
+    share = evidence.group_share(sample.columns, likelihood, tested.gain) if sample.columns else 0.0
     return Measured(
         np.mean(outcome.noise.signs, axis=0), 100 * ((suggested != gold).mean() - (given != gold).mean()), share
     )

@@ -65,7 +65,7 @@ def _draw_tasks(data: Path, part: str, seed: int) -> Iterator[Task]:
         if (table := _real(data, name, rows, seed)) is not None:
             yield Task(f"{name}, {len(table)}", "outcomes", table)
     for number, rows in product(range(SIMULATIONS), SIZES):
-        for simulate in (_groups, _smooth_outcome):
+        for simulate in (_groups, _smooth_outcome, _rare_outcomes):
             rng = np.random.default_rng([seed, number, rows])
             yield Task(f"{simulate.__name__[1:]} {number}, {rows}", "outcomes", _simulated(simulate, rng, rows))
         for simulate in (_clusters, _topics) if number < SIMULATIONS / 2 else ():
@@ -120,6 +120,15 @@ def _smooth_outcome(rng: np.random.Generator, rows: int) -> tuple[pl.DataFrame, 
     classes, values = rng.integers(2, 6), rng.standard_t(rng.choice([3, 30]), (rows, rng.integers(3, 16)))
     scores = values @ rng.normal(size=(values.shape[1], classes)) / values.shape[1] ** 0.5
     odds = np.exp(rng.uniform(1, 4) * np.tanh(scores / 2) * 2 + rng.normal(size=classes) / 2)
+    return pl.DataFrame(values.round(2)), _draw(rng, odds / odds.sum(axis=1, keepdims=True))
+
+
+def _rare_outcomes(rng: np.random.Generator, rows: int) -> tuple[pl.DataFrame, np.ndarray]:
+    """One outcome is by far the commonest, and the features tell little. Such tables are large."""
+    classes, values = rng.integers(3, 6), rng.normal(size=(4 * rows, rng.integers(5, 12)))
+    scores = values @ rng.normal(size=(values.shape[1], classes)) / values.shape[1] ** 0.5
+    odds = rng.uniform(0.02, 0.1) * (1 + rng.uniform(0.2, 2) * np.exp(np.minimum(2 * scores - 2, 3)))
+    odds[:, 0] = 1
     return pl.DataFrame(values.round(2)), _draw(rng, odds / odds.sum(axis=1, keepdims=True))
 
 

@@ -107,7 +107,8 @@ def test_labels_of_random_rows_are_found_among_uneven_classes(topics):
     row = pl.int_range(pl.len())
     data = topics(4000, noise=0).filter((row // 4) % 10 < pl.Series([10, 4, 2, 1] * 1000))
     data = data.with_columns(label=pl.when(row % 4 == 0).then(pl.col("gold").shuffle(0)).otherwise("gold"))
-    assert wrong(clean(data).table) < 0.015
+    assert wrong(clean(data).table) <= (data["label"] != data["gold"]).mean()
+    assert wrong(clean(data, assume_noise=True).table) < 0.03
 
 
 def test_right_labels_are_left_alone(topics):

@@ -7,8 +7,9 @@ import numpy as np
 
 CLEAR_SHARE = 0.3  # of each class's rows; up to twice that, where it would otherwise be fewer than CLEAR_ROWS
 CLEAR_ROWS = 40
-CLEAREST_SHARE = 0.4  # of all rows
-CLEAREST_WEIGHT = 4.0  # of such a row in the prior on the noise rate, beside its 1 in the likelihood
+CLEAREST_SHARE = 0.4  # of all rows, at the least
+# How much such a row counts in the prior on the noise rate: in a test for noise, and in a model that takes it as given.
+LOOSE, FIRM = 0.25, 4.0
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,12 @@ class Anchors:
 
         Base models learn part of the noise, so the likelihood alone would settle for too little.
         """
-        rows = np.argsort(-self.confidence, kind="stable")[: int(CLEAREST_SHARE * len(given)) + 1]
+        rows = np.argsort(-self.confidence, kind="stable")
         rows = rows[given[rows] >= 0]
-        right, wrong = np.bincount(self.predicted[rows] != given[rows], CLEAREST_WEIGHT * weights[rows], 2) + 1
+        errors = self.predicted[rows] != given[rows]
+        # Take in further rows for as long as their rate stays within the error of the first (Lepski's method).
+        rates, least = np.cumsum(errors) / np.arange(1, len(rows) + 1), int(CLEAREST_SHARE * len(rows))
+        limit = rates[least] + np.sqrt(rates[least] * (1 - rates[least]) / (least + 1))
+        size = np.flatnonzero(rates <= limit)[-1] + 1
+        right, wrong = np.bincount(errors[:size], weights[rows[:size]], 2) + 0.5
         return np.log(wrong / right), (1 / wrong + 1 / right) ** 0.5

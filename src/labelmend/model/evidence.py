@@ -15,7 +15,7 @@ ENOUGH = 1.0  # from here on, every suggestion is applied; at zero, none is
 
 # A logistic regression on `Signs`, and the share of the features' gain that coarse groups reach in tables of outcomes.
 # `python -m benchmarks.fit_evidence` writes these two lines.
-SIGN_WEIGHTS, INTERCEPT = (2.85, 13.71), -6.89
+SIGN_WEIGHTS, INTERCEPT = (4.66, 13.9), -7.22
 GROUP_SHARE = 0.90
 GROUP_SLOPE = 40.0
 
@@ -25,31 +25,37 @@ DOUBTED_PRECISION = 0.3  # if the model is not to be believed, so many of the er
 
 
 class Signs(NamedTuple):
-    """What a fit of random noise looks like. Both are larger where the noise is real.
+    """What fits of random noise look like. Both are larger where the noise is real.
 
-    `gain` is its log-likelihood over taking the labels to be right, for each class, on a logarithmic scale. `clarity`
-    runs from 0 to 1, and is high only if three things all are: how well the features separate the classes once the
-    noise is allowed for; the share of their disagreement with the labels that the noise explains; and their power,
-    without which any fit is luck.
+    `gain` is the log-likelihood that noise adds, for each class and on a logarithmic scale, times how well the features
+    separate the classes. Where classes are far apart, noise adds nothing, and `clarity` speaks instead. That runs from
+    0 to 1, and is high only if all its factors are.
     """
 
     gain: float
     clarity: float
 
     @classmethod
-    def of(cls, noise: RandomNoise, likelihood: Likelihood) -> "Signs":
-        candidates, given, classes = likelihood.candidates, likelihood.labels.plurality, likelihood.stacking.classes
-        prior = noise.model.prior(candidates)
+    def of(cls, likelihood: Likelihood, anchored: RandomNoise, gain: float) -> "Signs":
+        """`anchored` has the rate that the clearest rows show, and `gain` is that of a fit with a free rate."""
+        candidates, labels, classes = likelihood.candidates, likelihood.labels, likelihood.stacking.classes
+        prior = anchored.model.prior(candidates)
+        predicted, confidence = candidates.best(prior)
         sizes, hits = (np.bincount(candidates.classes.ravel(), (prior**power).ravel(), classes) for power in (1, 2))
-        base_rates = sizes / len(given)
+        base_rates = sizes / len(labels)
         skills = ((hits / (sizes + 1e-9) - base_rates) / (1 - base_rates + 1e-6)).clip(0, 1)
-        # Small classes count nearly in full: "noise" that merely explains them away is no noise.
-        separation = np.average(skills, weights=np.bincount(given, minlength=classes) ** 0.25)
-        explained = min(
-            noise.rate / (np.average(candidates.best(prior)[0] != given, weights=likelihood.labels.weights) + 1e-3), 1
-        )
-        power = 1 - (1 + max(likelihood.feature_gain, 0) / FAINT_GAIN) ** -0.5
-        return cls(float(np.log1p(max(noise.gain, 0) / classes)), float(separation * explained * power))
+        separation = np.average(skills, weights=np.bincount(labels.plurality, minlength=classes) ** 0.25)
+        factors = [
+            # The features are sure, once the noise is allowed for.
+            confidence.mean() ** 3,
+            # They tell the small classes apart too, so the noise does not merely explain those away.
+            separation**0.5,
+            # The noise explains most of their disagreement with the labels.
+            min(anchored.rate / (np.average(predicted != labels.plurality, weights=labels.weights) + 1e-3), 1),
+            # They tell so much that none of this is luck.
+            1 - (1 + max(likelihood.feature_gain, 0) / FAINT_GAIN) ** -0.5,
+        ]
+        return cls(float(separation * np.log1p(max(gain, 0) / classes)), float(np.prod(factors)))
 
 
 def from_signs(signs: Sequence[tuple[float, ...]]) -> float:
@@ -57,20 +63,20 @@ def from_signs(signs: Sequence[tuple[float, ...]]) -> float:
     return float(np.mean(signs, axis=0) @ SIGN_WEIGHTS + INTERCEPT)
 
 
-def group_share(columns: Sequence[np.ndarray], likelihood: Likelihood, noise: RandomNoise) -> float:
+def group_share(columns: Sequence[np.ndarray], likelihood: Likelihood, noise_gain: float) -> float:
     """What a few coarse columns tell about the labels, as a share of what all the features do."""
     gain = group_gain(columns, likelihood.labels.plurality) * likelihood.rows
-    return gain / max(likelihood.feature_gain + max(noise.gain, 0), 1)
+    return gain / max(likelihood.feature_gain + max(noise_gain, 0), 1)
 
 
-def beside_outcomes(columns: Sequence[np.ndarray] | None, likelihood: Likelihood, noise: RandomNoise) -> float:
+def beside_outcomes(columns: Sequence[np.ndarray] | None, likelihood: Likelihood, noise_gain: float) -> float:
     """The most that the signs can be worth, since outcomes in a table may show them too.
 
     `columns` are the numbers and categories among the features, or None if the features are not known.
     """
     if likelihood.stacking.classes == 2 and (columns is None or len(columns)):
         return NO_EVIDENCE  # with no unrelated class, every pattern of noise is also one of outcomes
-    return GROUP_SLOPE * (GROUP_SHARE - group_share(columns, likelihood, noise)) if columns else CERTAIN
+    return GROUP_SLOPE * (GROUP_SHARE - group_share(columns, likelihood, noise_gain)) if columns else CERTAIN
 
 
 def from_votes(labels: Labels, wrong_votes: float) -> float:

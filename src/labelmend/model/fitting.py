@@ -7,7 +7,7 @@ import numpy as np
 
 from labelmend.features.sparse import one_hot, scale_rows
 from labelmend.labels.votes import Labels
-from labelmend.model.anchors import Anchors
+from labelmend.model.anchors import FIRM, Anchors
 from labelmend.model.candidates import Candidates
 from labelmend.model.confusion import Confusion
 from labelmend.model.optimise import Prior, Values, centres, maximise
@@ -71,7 +71,7 @@ class Likelihood:
         """Fit the stacking weights and the confusions together."""
         priors, sources = self._free_stacking | self.confusion.priors(), self.labels.sources
         if len(sources.names) == 1 and self.predictive:
-            log_odds, spread = self.anchors.noise_log_odds(self.labels.plurality, self.labels.weights)
+            log_odds, spread = self.anchors.noise_log_odds(self.labels.plurality, FIRM * self.labels.weights)
             priors["skill"] = replace(priors["skill"], centre=np.log([sources.classes - 1]) - log_odds, spread=spread)
         values = maximise(self.value, priors, self._anchored)
         silence, table, _ = self.confusion.terms(values)

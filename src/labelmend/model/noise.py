@@ -13,6 +13,7 @@ from scipy import sparse
 
 from labelmend.features.sparse import one_hot, scale_rows
 from labelmend.labels.votes import Labels
+from labelmend.model.anchors import FIRM, LOOSE
 from labelmend.model.calibration import calibrate
 from labelmend.model.candidates import Candidates
 from labelmend.model.evidence import (
@@ -101,18 +102,18 @@ def fit_noise(
     rows = np.flatnonzero(first_rows((labels.weights > 0) & (voted | (labels.trusted >= 0)), labels, FIT_ROWS))
     candidates, labels = candidates[rows], labels[rows]
     likelihood, signs = Likelihood(candidates, labels, expected), earlier.signs if earlier else []
-    alone, seen, random_noise = len(labels.sources.names) == 1, NO_EVIDENCE, None
-    evidence = seen
+    alone, seen, evidence, model = len(labels.sources.names) == 1, NO_EVIDENCE, NO_EVIDENCE, None
     if likelihood.predictive:
         labelled = likelihood if labels.voted.all() else likelihood[labels.voted]
-        random_noise = RandomNoise.fit(labelled)
-        signs = [*signs, Signs.of(random_noise, labelled)]
+        anchored, gain = RandomNoise.fit(labelled, FIRM), RandomNoise.fit(labelled, LOOSE).gain
+        signs = [*signs, Signs.of(labelled, anchored, gain)]
         evidence = seen = max(from_signs(signs), NO_EVIDENCE)
         if seen > 0:
             own = None if columns is None else [column[rows[labels.voted]] for column in columns]
-            evidence = max(min(seen, beside_outcomes(own, labelled, random_noise)), NO_EVIDENCE)
-
-    model = _average(likelihood, random_noise if alone else None, seen, assume_noise)
+            evidence = max(min(seen, beside_outcomes(own, labelled, gain)), NO_EVIDENCE)
+        if alone:
+            model = _average(likelihood, anchored.model, seen, assume_noise)
+    model = model or likelihood.maximum()
     model = calibrate(model.with_doubt(), candidates, labels, belief=support(seen) if alone else 1)
     fitted = FittedNoise(model, 1.0, np.inf, likelihood.predictive, signs)
     posterior = fitted.infer(candidates, labels)
@@ -128,12 +129,10 @@ def fit_noise(
     return replace(fitted, support=support(evidence), cutoff=_cutoff(kept, support(evidence)))
 
 
-def _average(likelihood: Likelihood, random_noise: RandomNoise | None, seen: float, assume_noise: bool) -> NoiseModel:
-    """Average the model of random noise, as far as that is `seen`, with one that has free confusion matrices."""
-    if random_noise is None:
-        return likelihood.maximum()
+def _average(likelihood: Likelihood, random: NoiseModel, seen: float, assume_noise: bool) -> NoiseModel:
+    """For one source: average the model of `random` noise, as far as that is `seen`, with a free confusion matrix."""
     share = float(np.clip(1 + seen / BLENDING, 0, 1))
-    random = replace(random_noise.model, table=random_noise.model.table[likelihood.labels.sources.label])
+    random = replace(random, table=random.table[likelihood.labels.sources.label])
     if share == 1 and not assume_noise:
         return random
     free = _with_hidden_noise(likelihood.maximum(), likelihood, 1 - share)

@@ -26,8 +26,11 @@ class RandomNoise:
     gain: float  # in log-likelihood, over taking the labels to be right
 
     @classmethod
-    def fit(cls, likelihood: Likelihood) -> "RandomNoise":
-        """Every row must have a vote. Where it has several, its plurality is taken for its label."""
+    def fit(cls, likelihood: Likelihood, anchoring: float) -> "RandomNoise":
+        """Every row must have a vote. Where it has several, its plurality is taken for its label.
+
+        `anchoring` is the weight of the clearest rows in the prior on the rate.
+        """
         given = likelihood.labels.plurality
         candidates, stacking, weights = likelihood.candidates, likelihood.stacking, likelihood.labels.weights
         classes, clear = stacking.classes, likelihood.anchors.rows
@@ -57,7 +60,7 @@ class RandomNoise:
             gradient["pair"] = expected[2] - wrong * expit(values["pair"])
             return float(np.log(total).astype(float) @ weights), gradient
 
-        log_odds, spread = likelihood.anchors.noise_log_odds(given, weights)
+        log_odds, spread = likelihood.anchors.noise_log_odds(given, anchoring * weights)
         priors = stacking.priors | {
             "rate": Prior(np.array([log_odds]), spread, likelihood.rows / 20),
             "pair": Prior(np.zeros(1), PAIR_SPREAD, likelihood.rows / 50),

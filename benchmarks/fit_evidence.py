@@ -16,15 +16,16 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.tasks import Task, tasks
-from labelmend.api.runs import dealt
 from labelmend.cleaning.auto import study
+from labelmend.cleaning.extras import Extras
+from labelmend.cleaning.preparing import dealt
 from labelmend.model import evidence
 from labelmend.model.anchors import FIRM, LOOSE
 from labelmend.model.crossfit import cross_fit
 from labelmend.model.fitting import Likelihood
 from labelmend.model.random_noise import RandomNoise
+from labelmend.options import Options
 from labelmend.parallel import start_workers
-from labelmend.runs.options import Extras, Options
 from labelmend.tables import open_table
 
 HARM_COST = 10  # a right label that is spoiled counts as much as so many wrong ones that are left

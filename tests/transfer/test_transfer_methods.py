@@ -7,13 +7,15 @@ import pytest
 
 from labelmend import InputError, store
 from labelmend.features.columns import prepare
+from labelmend.options import Options
 from labelmend.tables import open_table
 from labelmend.transfer import METHODS, fit_transfer
 
 
 def fit(trusted, *sources, **options):
     tables = {f"s{at}": open_table(source) for at, source in enumerate(sources)}
-    return fit_transfer(open_table(trusted), tables, **{"label": "label", "id": "id"} | options)
+    own = {name: options.pop(name) for name in ("method", "pivots", "jobs") if name in options}
+    return fit_transfer(open_table(trusted), tables, Options.of({"label": "label", "id": "id"} | options), **own)
 
 
 def probabilities(model, rows):

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labelmend import InputError
+from labelmend.options import Options
 from labelmend.parallel import start_workers
-from labelmend.runs.options import Options
 from labelmend.tables import open_table
 from labelmend.transfer import nltl, reading
 from labelmend.transfer.mapping import map_source

@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from labelmend import store
-from labelmend.api.arrays import by_class, is_array, with_labels
 from labelmend.api.runs import decide_again, make_run
+from labelmend.cleaning.arrays import by_class, is_array, with_labels
+from labelmend.cleaning.extras import Extras
+from labelmend.options import MIN_CONFIDENCE, Options
 from labelmend.parallel import start_workers
 from labelmend.runs.applied import share_log
-from labelmend.runs.options import Extras, Options, as_list
 from labelmend.runs.run import KIND, REPORT_FILE, Run
 from labelmend.runs.summary import in_words
 from labelmend.store import Location
 from labelmend.tables import Data, Names, Reading, Table, open_table
 from labelmend.tables.outputs import check_output
-from labelmend.tasks.decisions import MIN_CONFIDENCE
 
 
 class CleanResult:
@@ -180,25 +180,7 @@ def clean(
         extras = replace(extras, arrays=data.tocsr() if hasattr(data, "tocsr") else data)
     if label is not None and (is_array(data) or hasattr(label, "shape")):
         data, label = with_labels(data, label)
-    options = Options(
-        label=as_list(label),
-        text=as_list(text),
-        feature=as_list(feature),
-        ignore=as_list(ignore),
-        id=id,
-        group=group,
-        trusted=trusted,
-        trusted_random=trusted_random,
-        holdout=holdout,
-        encoder=encoder,
-        builtin=builtin,
-        assume_noise=assume_noise,
-        method=method,
-        min_confidence=min_confidence,
-        alpha=alpha,
-        depth=depth,
-        seed=seed,
-    )
+    options = Options.of(locals())
     table = open_table(data, expect=options.columns, reading=extras.reading)
     extras = replace(extras, probabilities=by_class(probabilities, classes, table, options.label))
     temporary = None if output is not None else tempfile.TemporaryDirectory(prefix="labelmend-")

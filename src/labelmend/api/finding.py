@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from labelmend.api.arrays import class_names, with_labels
+from labelmend.cleaning.arrays import class_names, with_labels
 from labelmend.cleaning.probabilities import check_against_labels, check_values
 from labelmend.errors import InputError
 from labelmend.features.columns import content_keys
@@ -15,8 +15,9 @@ from labelmend.labels.classes import Classes
 from labelmend.labels.votes import Labels
 from labelmend.model.crossfit import CHUNK_CELLS, Sample, without_learners
 from labelmend.model.noise import FIT_ROWS, ROWS_A_BALLOT
+from labelmend.options import MIN_CONFIDENCE
 from labelmend.parallel import start_workers
-from labelmend.tasks.decisions import MIN_CONFIDENCE, decide
+from labelmend.tasks.decisions import decide
 from labelmend.tasks.judge import Judge
 
 

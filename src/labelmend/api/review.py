@@ -25,7 +25,6 @@ from labelmend.store import Location, open_folder
 from labelmend.tables import Data, Reading, as_text, open_table, write_frame
 from labelmend.tables.headers import name_key
 from labelmend.tables.values import from_objects
-from labelmend.tasks.decisions import output_columns
 
 SHEET_CHARACTERS = 10_000  # of a cell: a spreadsheet holds little more
 
@@ -71,7 +70,7 @@ class Review:
         queue = next_rows(preview.verdicts, session.answers, rows)
         self._drawn |= {session.keys[row] for row, random in queue.items() if random}
         verdicts = session.rows(list(queue))
-        decided = output_columns(verdicts, settings.classes, settings.options.min_confidence)
+        decided = settings.output_columns(verdicts)
         ours = {
             GIVEN: settings.classes.decode(verdicts["given"].to_numpy()),
             SUGGESTED: decided["suggested_label"],

@@ -11,8 +11,8 @@ from sklearn.utils import Tags, check_consistent_length, check_random_state, col
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from labelmend.api.arrays import features_frame, is_array
 from labelmend.api.train import predict, train
+from labelmend.cleaning.arrays import features_frame, is_array
 from labelmend.cleaning.plan import MIN_ROWS
 from labelmend.errors import InputError
 from labelmend.tables.frames import to_polars

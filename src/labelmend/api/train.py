@@ -10,14 +10,14 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from labelmend import store
-from labelmend.api.arrays import by_class
+from labelmend.cleaning.arrays import by_class
+from labelmend.cleaning.extras import Extras
 from labelmend.errors import InputError
+from labelmend.options import METHODS, MIN_CONFIDENCE, Options, as_list
 from labelmend.parallel import Workers, start_workers
-from labelmend.runs.options import METHODS, Extras, Options, as_list, check_confidence
 from labelmend.store import Location
 from labelmend.tables import Data, Names, Reading, Table, open_table
 from labelmend.tables.outputs import check_output
-from labelmend.tasks.decisions import MIN_CONFIDENCE
 from labelmend.training.model import KIND, Trained, label_type
 from labelmend.training.predicting import AddPredictions
 
@@ -122,24 +122,7 @@ def train(
     >>> labelmend.train(flowers, label="target").classes
     [0, 1, 2]
     """
-    options = Options(
-        label=as_list(label),
-        text=as_list(text),
-        feature=as_list(feature),
-        ignore=as_list(ignore),
-        id=id,
-        group=group,
-        trusted=trusted,
-        trusted_random=trusted_random,
-        holdout=holdout,
-        encoder=encoder,
-        builtin=builtin,
-        assume_noise=assume_noise,
-        min_confidence=min_confidence,
-        alpha=alpha,
-        depth=depth,
-        seed=seed,
-    )
+    options = Options.of(locals(), method="auto")
     extras = Extras(votes=votes, graph=graph, estimator=estimator, reading=reading or Reading())
     table = open_table(data, expect=options.columns, reading=extras.reading)
     extras = replace(extras, probabilities=by_class(probabilities, classes, table, options.label))
@@ -166,8 +149,8 @@ def train(
 
 
 def _robust(table: Table, options: Options, extras: Extras, target: Path, workers: Workers) -> Trained:
-    from labelmend.api.runs import dealt, load_graph
     from labelmend.cleaning import pipeline
+    from labelmend.cleaning.preparing import dealt, load_graph
     from labelmend.training.teaching import fit_robust
 
     graph = load_graph(extras.graph)
@@ -201,19 +184,7 @@ def _transfer(
 ) -> Trained:
     from labelmend.transfer import fit_transfer
 
-    model = fit_transfer(
-        table,
-        sources,
-        label=options.label[0],
-        id=options.id,
-        text=options.text,
-        feature=options.feature,
-        ignore=options.ignore,
-        pivots=pivots,
-        method=method,
-        seed=options.seed,
-        jobs=jobs,
-    )
+    model = fit_transfer(table, sources, options, pivots=pivots, method=method, jobs=jobs)
     return Trained(model, ["transfer"], label_type(table.schema[table.column(options.label[0])]))
 
 
@@ -264,19 +235,11 @@ def predict(
     >>> labelmend.predict(model, flowers[::50])["predicted_label"].tolist()
     [0, 1, 2]
     """
-    check_confidence(min_confidence)
+    options = Options.of(locals())
     model = model if isinstance(model, Model) else load_model(model)
     table = open_table(data, expect=[*model.columns, *as_list(label)], reading=reading)
     with start_workers(jobs, scheduler) as workers, threadpool_limits(1):
-        add = AddPredictions.plan(
-            model._trained,
-            table,
-            workers,
-            probabilities=probabilities,
-            label=label,
-            min_confidence=min_confidence,
-            assume_noise=assume_noise,
-        )
+        add = AddPredictions.plan(model._trained, table, workers, probabilities=probabilities, options=options)
         if output is not None:
             return table.write(output, add, workers, like=add.like, needs=add.needs, overwrite=overwrite)
         return table.extended(add(table.read(add.needs), 0, 0), like=add.like)

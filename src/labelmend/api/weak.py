@@ -10,17 +10,11 @@ import polars as pl
 
 from labelmend import store
 from labelmend.errors import InputError
-from labelmend.features.columns import content_keys
-from labelmend.labels.classes import Classes, count_labels
-from labelmend.labels.weak import Labeler, Poles, choose_labelers, coverage, label_texts
-from labelmend.labels.weak.induction import Induced, induce
-from labelmend.labels.weak.rules import Rules
-from labelmend.parallel import Workers, start_workers
-from labelmend.runs.options import as_list
-from labelmend.tables import Data, Reading, Shard, Table, as_text, frame_writer, in_pieces, open_table
-
-PIECE_ROWS = 16_384
-INDUCED_FROM = 100_000  # labelled rows at most; they are those of the lowest hashes
+from labelmend.labels.weak import Poles, choose_labelers, coverage
+from labelmend.labels.weak.labelling import Labelling, induce_from, tally_shard
+from labelmend.options import as_list
+from labelmend.parallel import start_workers
+from labelmend.tables import Data, Reading, Table, frame_writer, open_table
 
 
 @dataclass(frozen=True)
@@ -126,11 +120,11 @@ def weak(
     if trusted in texts:
         raise InputError(f"column '{trusted}' holds labels, so it cannot be the text: name another")
     with frame_writer(save_lexicon, overwrite=overwrite) as write_lexicon, start_workers(jobs, scheduler) as workers:
-        induced = _induce(table, texts, trusted, workers) if induce and trusted else None
+        induced = induce_from(table, texts, trusted, workers) if induce and trusted else None
         labelers |= {"induced": induced} if induced else {}
         columns = table.free_names([f"weak_{name}" for name in labelers])
         threads = table.batch_threads(workers)
-        add = _Labelling(dict(zip(columns, labelers.values(), strict=True)), texts, threads)
+        add = Labelling(dict(zip(columns, labelers.values(), strict=True)), texts, threads)
         like = dict.fromkeys(columns, trusted) if trusted else {}
         if output is None:
             rows = table.read(texts + as_list(trusted))
@@ -140,7 +134,7 @@ def weak(
             table.write(output, add, workers, like=like, needs=texts, overwrite=overwrite)
             # Workers return nothing from writing, so the few columns that the summary needs are read again.
             table, added = open_table(output, expect=columns, reading=_as_written(table, output, reading)), None
-            counts = sum(workers.map(_tally, table.shards, add, trusted, title="Counting"), Counter())
+            counts = sum(workers.map(tally_shard, table.shards, add, trusted, title="Counting"), Counter())
         words = induced.words() if induced else None
         if words is not None:
             write_lexicon(words)
@@ -151,60 +145,3 @@ def _as_written(table: Table, output: store.Location, reading: Reading | None) -
     """A copy in the input's format keeps its encoding."""
     kept = reading and "".join(store.locate(output).suffixes) in ("", table.suffix)
     return Reading(encoding=reading.encoding if reading and kept else None)
-
-
-@dataclass(frozen=True)
-class _Labelling:
-    labelers: Mapping[str, Labeler]
-    texts: Sequence[str]
-    threads: int  # for one batch
-
-    def __call__(self, batch: pl.DataFrame, _shard: int = 0, _start: int = 0) -> pl.DataFrame:
-        return in_pieces(self._piece, batch, rows=PIECE_ROWS, threads=self.threads, title="Labelling")
-
-    def _piece(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return label_texts(self.labelers, _joined(rows, self.texts))
-
-    def tally(self, batch: pl.DataFrame, trusted: str | None) -> coverage.Tally:
-        """Count the labels that `batch` holds. Where rules gave none, they are asked whether they disagreed."""
-        for name, rules in self.labelers.items():
-            if isinstance(rules, Rules):
-                labels = as_text(batch[name])
-                silent = labels.is_null().arg_true()
-                split = silent.filter(rules.conflicts(_joined(batch[silent], self.texts)))
-                batch = batch.with_columns(labels.scatter(split, coverage.CONFLICT).alias(name))
-        return coverage.tally(batch, list(self.labelers), trusted)
-
-
-def _joined(batch: pl.DataFrame, texts: Sequence[str]) -> pl.Series:
-    cells = [as_text(batch[name]) for name in texts]
-    return pl.select(text=pl.concat_str(cells, separator="\n", ignore_nulls=True)).to_series()
-
-
-def _tally(shard: Shard, add: _Labelling, trusted: str | None) -> coverage.Tally:
-    batches = shard.batches([*add.labelers, *add.texts, *as_list(trusted)])
-    return sum((add.tally(batch, trusted) for batch in batches), Counter())
-
-
-def _induce(table: Table, texts: list[str], trusted: str, workers: Workers) -> Induced:
-    sample = _NO_SAMPLE
-    for part in workers.map(_labelled_rows, table.shards, texts, trusted, title="Reading the labelled rows"):
-        sample = _lowest(sample, part)
-    classes = Classes.from_counts(count_labels(sample["label"]), trusted)
-    return induce(sample["text"], classes.encode(sample["label"]), classes)
-
-
-_NO_SAMPLE = pl.DataFrame(schema={"text": pl.String, "label": pl.String, "key": pl.UInt64})
-
-
-def _labelled_rows(shard: Shard, texts: list[str], trusted: str) -> pl.DataFrame:
-    sample = _NO_SAMPLE
-    for batch in shard.batches([*texts, trusted]):
-        rows = pl.DataFrame({"text": _joined(batch, texts), "label": as_text(batch[trusted])})
-        rows = rows.filter(pl.col("label").str.strip_chars() != "")
-        sample = _lowest(sample, rows.with_columns(key=content_keys(rows.select("text"))))
-    return sample
-
-
-def _lowest(*samples: pl.DataFrame) -> pl.DataFrame:
-    return pl.concat(samples).unique(["key", "label"]).bottom_k(INDUCED_FROM, by=["key", "label"])

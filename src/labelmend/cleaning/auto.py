@@ -121,5 +121,5 @@ def _conclude(studied: tuple[Preprocessor, Sample], outcome: Outcome, buckets: B
         suggested = outcome.noise.infer(outcome.candidates, outcome.labels).suggested
         centres = reasons.class_centres(numbers, suggested, len(plan.sizes))
     least_fit = least_familiarity(sample, outcome.students) if outcome.noise.predictive else 0.0
-    judge = Judge.of(outcome, plan.classes, plan.sizes)
+    judge = plan.task.judge(outcome, plan.classes, plan.sizes)
     return Auto(preprocessor, outcome.students, judge, plan.classes, centres, least_fit)

@@ -14,7 +14,6 @@ import polars as pl
 
 from labelmend.cleaning.plan import Plan
 from labelmend.features.columns import content_keys, prepare
-from labelmend.labels.ballots import column_votes
 from labelmend.parallel import Workers, start_workers
 from labelmend.parallel.exchange import Exchange, Parcel
 from labelmend.progress import show_progress
@@ -132,7 +131,7 @@ def _prepared(batch: pl.DataFrame, start: int, plan: Plan) -> pl.DataFrame:
     features = prepare(batch, plan.columns, plan.table.decimal)
     extra = {"probabilities": plan.probabilities.read(start, size)} if plan.probabilities else {}
     keys = plan.keys(batch, features, np.arange(start, start + size))
-    votes = plan.votes.slice(start, size)["votes"] if plan.votes else column_votes(batch, plan.sources, plan.classes)
+    votes = plan.votes(batch, start)
     trusted = np.full(size, -1, np.int32) if options.trusted is None else plan.classes.encode(batch[options.trusted])
     sampled = (trusted >= 0) & options.trusted_random
     answers = plan.answers.filter(pl.col("row").is_between(start, start + size - 1))

@@ -9,6 +9,7 @@ import polars as pl
 from scipy import sparse
 
 from labelmend.cleaning.buckets import Buckets
+from labelmend.cleaning.extras import Extras
 from labelmend.cleaning.plan import Plan
 from labelmend.cleaning.probabilities import store_probabilities
 from labelmend.errors import InputError
@@ -16,7 +17,6 @@ from labelmend.features.duplicates import NearDuplicateIndex, detailed, signatur
 from labelmend.features.matrices import Featurizer, Matrices, occurrences
 from labelmend.model.folds import fold_of
 from labelmend.parallel import Workers, start_workers
-from labelmend.runs.options import Extras
 from labelmend.tasks.rows import Rows
 from labelmend.tasks.safeguards import TYPO_ROWS
 

@@ -99,6 +99,7 @@ def _put_in_order(block: int, exchange: Exchange, verdicts: Blocks, choice: Choi
 
 def _settings(plan: Plan) -> Settings:
     return Settings(
+        task=plan.task.name,
         options=plan.options,
         classes=plan.classes,
         columns=plan.columns,

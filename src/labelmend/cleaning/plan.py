@@ -2,32 +2,36 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import reduce
 from itertools import accumulate
+from operator import or_
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from labelmend.cleaning.extras import Extras
 from labelmend.cleaning.probabilities import Probabilities, probability_columns
 from labelmend.cleaning.spellings import cased_labels
 from labelmend.cleaning.survey import Survey, choose_features, survey
 from labelmend.errors import InputError
 from labelmend.features.columns import Column, content_keys, prepare
 from labelmend.features.encoders import Encoder
-from labelmend.labels.ballots import Spoken, VoteTable, number_ballots
-from labelmend.labels.classes import Classes, class_key
+from labelmend.labels.ballots import number_ballots
+from labelmend.labels.classes import Classes
+from labelmend.labels.registry import LabelSource, open_label_sources
 from labelmend.labels.votes import Sources
+from labelmend.options import Options
 from labelmend.parallel import Workers
 from labelmend.parallel.exchange import Blocks
 from labelmend.runs.answers import NO_ANSWERS
-from labelmend.runs.options import Extras, Options
-from labelmend.tables import Table, open_table
+from labelmend.tables import Table
 from labelmend.tables.marks import held_out
 from labelmend.tasks.decisions import COLUMNS
+from labelmend.tasks.registry import Task, task_for
 
 MIN_ROWS = 10
 RESUMABLE_ROWS = 500_000
-OPPOSITES = {"1": "0", "0": "1", "true": "false", "false": "true", "yes": "no", "no": "yes"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Plan:
     options: Options
     scratch: Path
     shard_starts: list[int]  # and, last, the number of rows
+    task: Task
     classes: Classes
     sizes: np.ndarray  # the votes for each class that is learned
     sources: Sources
@@ -44,7 +49,8 @@ class Plan:
     unused: dict[str, str]  # columns that were not made features, and why
     row_cells: float  # characters and numbers in a typical row
     answers: pl.DataFrame  # from review: `row`, `label`, `random`
-    votes: Blocks | None
+    label_sources: list[LabelSource]
+    votes_folder: Path
     stray_votes: int
     probabilities: Probabilities | None
     encoder: Encoder | None
@@ -77,6 +83,11 @@ class Plan:
         """The columns whose content identifies a row. With no features, its id does; with no id either, its place."""
         return self.columns or [Column(name, "category") for name in filter(None, [self.options.id])]
 
+    def votes(self, batch: pl.DataFrame, start: int) -> pl.Series:
+        """Each row's list of ballots."""
+        lists = [own.votes(batch, start, self.sources, self.classes, self.votes_folder) for own in self.label_sources]
+        return reduce(lambda first, second: first.list.concat(second), lists)
+
     def keys(self, batch: pl.DataFrame, features: pl.DataFrame, rows: np.ndarray) -> np.ndarray:
         if not self.key_columns:
             return content_keys(pl.Series(rows).cast(pl.String).to_frame())
@@ -86,17 +97,16 @@ class Plan:
 def make_plan(
     table: Table, options: Options, extras: Extras, workers: Workers, scratch: Path, answers: pl.DataFrame = NO_ANSWERS
 ) -> Plan:
-    options = options.spelled_as(table)
-    votes = _vote_table(options, extras)
+    options = options.spelled_by(table.column)
+    label_sources = open_label_sources(options, extras.votes)
     skip = [*probability_columns(table, extras.probabilities), *_earlier_output(table)]
     found = survey(table, options, skip, workers)
     if found.rows < MIN_ROWS:
         raise InputError(f"{table.name} has {found.rows} rows: labelmend needs {MIN_ROWS} or more to learn from")
-    spoken, held = {name: found.counts[name] for name in options.label}, found.held
-    if votes and options.id:
-        spoken, held = workers.call(VoteTable.spoken, votes, table, options.id, options.holdout)
+    said = [workers.call(source.spoken, table, found.counts, found.held) for source in label_sources]
+    spoken, held = (reduce(or_, parts) for parts in zip(*said, strict=True))
     # Nothing of a held-out row may reach the fit, so the classes that only such rows have come last, and are cut off.
-    unheld = {name: counts - held[name] for name, counts in spoken.items()}
+    unheld = {name: counts - held.get(name, Counter()) for name, counts in spoken.items()}
     given = sum(unheld.values(), Counter[str]())
     if not given and any(spoken.values()):
         raise InputError("every row with a label is held out: leave some to learn from")
@@ -104,7 +114,8 @@ def make_plan(
     sample = prepare(found.sample, columns, table.decimal)
     checked = _checked(table, options, found, answers)
     cased = cased_labels(found.sample[options.label[0]], sample, columns) if len(options.label) == 1 else set()
-    learned = _classes(unheld, checked[0], votes.label if votes else options.label[0], cased)
+    task = task_for(unheld)
+    learned = task.parse(unheld, checked[0], label_sources[0].name, cased)
     classes = learned.with_others([*checked[1], *(name for counts in spoken.values() for name in counts)])
     sources = number_ballots(spoken, classes)
     own = extras.probabilities is not None or extras.estimator is not None
@@ -116,9 +127,7 @@ def make_plan(
     if not options.builtin and (not own or options.encoder or extras.graph is not None):
         raise InputError("--no-builtin uses your probabilities alone: give them, and no --encoder or --graph")
     vetted = extras.vetted or extras.estimator is not None
-    strays = 0
-    if votes and options.id:
-        strays = workers.call(VoteTable.align, votes, table, options.id, sources, classes, scratch / "votes")
+    strays = sum(workers.call(source.prepare, table, sources, classes, scratch) for source in label_sources)
     encoder = Encoder.open(options.encoder) if options.encoder else None
     row_cells = sum(
         sample[c.name].str.len_chars().fill_null(0).to_numpy().mean() if c.role in ("text", "terms") else c.width
@@ -129,6 +138,7 @@ def make_plan(
         options=options,
         scratch=scratch,
         shard_starts=[0, *accumulate(found.shard_rows)],
+        task=task,
         classes=classes,
         sizes=np.bincount(classes.encode(pl.Series(list(given))), list(given.values()), len(learned)),
         sources=sources,
@@ -137,7 +147,8 @@ def make_plan(
         unused=unused,
         row_cells=row_cells + (encoder.width if encoder else 0) + own * len(classes),
         answers=answers,
-        votes=Blocks(scratch / "votes", found.rows) if votes else None,
+        label_sources=label_sources,
+        votes_folder=scratch,
         stray_votes=strays,
         probabilities=Probabilities(Blocks(scratch / "probabilities", found.rows), classes, vetted) if own else None,
         encoder=encoder,
@@ -152,27 +163,6 @@ def _checked(table: Table, options: Options, found: Survey, answers: pl.DataFram
         held = held_out(table.read([options.holdout]).to_series().gather(answers["row"]))
     counts, held_counts = (part.get(name, Counter()) for part in (found.counts, found.held))
     return {*counts - held_counts, *answers["label"].filter(~held)}, {*counts, *answers["label"]}
-
-
-def _classes(spoken: Spoken, checked: set[str], column: str, cased: set[str]) -> Classes:
-    """The noisy labels' spellings come first, whatever the checked rows use."""
-    given = sum(spoken.values(), Counter[str]())
-    counts = Counter(dict.fromkeys(checked, 0) | given) if given else given
-    if len(spoken) > 1 and len(keys := {class_key(name) for name in counts}) == 1:  # rules that all say one class
-        counts[OPPOSITES.get(keys.pop(), f"not {counts.most_common(1)[0][0]}")] = 0
-    return Classes.from_counts(counts, column, cased)
-
-
-def _vote_table(options: Options, extras: Extras) -> VoteTable | None:
-    if bool(options.label) == (extras.votes is not None):
-        raise InputError("give the labels one way: name their column with --label, or a table of them with --votes")
-    if extras.votes is None:
-        return None
-    if options.id is None:
-        raise InputError("--votes needs --id, the column that the votes and the data share")
-    names = [options.id, "source", "label"]
-    table = open_table(extras.votes, expect=names)
-    return VoteTable(table, *map(table.column, names))
 
 
 def _earlier_output(table: Table) -> list[str]:

@@ -12,8 +12,8 @@ from labelmend.errors import InputError
 from labelmend.features.columns import MAX_CHARACTERS, Column
 from labelmend.features.roles import infer, restates, why_unused
 from labelmend.labels.classes import MAX_CLASSES, count_labels
+from labelmend.options import Options
 from labelmend.parallel import Workers
-from labelmend.runs.options import Options
 from labelmend.tables import Shard, Table
 from labelmend.tables.marks import held_out
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from labelmend.cli import clean, compare, diffusion, experiments, graph, review, train, weak
+from labelmend.cli import clean, diffusion, experiments, graph, review, train, weak
 from labelmend.cli.options import say
 from labelmend.errors import InputError
 from labelmend.progress import show_progress
@@ -27,7 +27,7 @@ app = typer.Typer(
 )
 _COMMANDS: list[Callable[..., None]] = [
     *(clean.clean, review.review, clean.decide, train.train, train.predict, weak.weak),
-    *(experiments.corrupt, experiments.evaluate, compare.compare),
+    *(experiments.corrupt, experiments.evaluate, experiments.compare),
 ]
 for command in _COMMANDS:
     app.command()(command)

@@ -1,38 +1,40 @@
-"""`labelmend corrupt` and `labelmend evaluate`"""
+"""`labelmend corrupt`, `labelmend evaluate` and `labelmend compare`"""
 
 from shlex import quote
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 import labelmend
-from labelmend.cli import options as shared
-from labelmend.cli.options import say
+from labelmend.cli.options import (
+    READING,
+    Data,
+    OutputFile,
+    ResultsFolder,
+    parameter,
+    say,
+    takes,
+)
 
-_TrueLabel = Annotated[str, Option("--label", metavar="COL", help="The labels, which are taken to be true.")]
-_Kind = Annotated[str, Option(metavar="uniform|pair|conditional", help="Which classes the wrong labels go to.")]
+TrueLabel = Annotated[str, Option("--label", metavar="COL", help="The labels, which are taken to be true.")]
+KIND = parameter("kind", str, "uniform|pair|conditional", "Which classes the wrong labels go to.", "uniform")
+FEATURES = "text", "feature", "ignore", "id"
 
 
-def corrupt(
-    data: shared.Data,
-    label: _TrueLabel,
-    output: shared.OutputFile,
-    noise: Annotated[float | None, Option(metavar="P", help="The share of labels to change; 0.2 by default.")] = None,
-    kind: _Kind = "uniform",
-    rates: Annotated[str | None, Option(metavar="FILE", help="Your own noise: columns from, to and rate.")] = None,
-    sheet: shared.Sheet = None,
-    no_header: shared.NoHeader = False,
-    encoding: shared.Encoding = None,
-    seed: shared.Seed = 0,
-    overwrite: shared.Overwrite = False,
-) -> None:
+@takes(
+    parameter("noise", float, "P", "The share of labels to change.", 0.2),
+    KIND,
+    parameter("rates", str, "FILE", "Your own noise: columns from, to and rate."),
+    *(*READING, "seed", "overwrite"),
+)
+def corrupt(data: Data, label: TrueLabel, output: OutputFile, **options: Any) -> None:
     """Make some labels wrong on purpose, keeping the truth."""
     from labelmend.experiments.corrupt import Corruption
     from labelmend.tables import open_table
 
-    reading = shared.reading(sheet, no_header, encoding)
-    table = open_table(data, expect=[label], reading=reading)
-    corruption = Corruption.of(table, label, noise, kind, rates, seed)
+    table = open_table(data, expect=[label], reading=options.pop("reading", None))
+    overwrite = options.pop("overwrite", False)
+    corruption = Corruption.of(table, label, **options)
     corruption.write(table, output, overwrite=overwrite)
     changed, noisy, true = (corruption.changes >= 0).sum(), corruption.name, corruption.label
     say(
@@ -41,54 +43,36 @@ def corrupt(
     )
 
 
-def evaluate(
-    data: shared.Data,
-    label: _TrueLabel,
-    output: shared.ResultsFolder = None,
-    text: shared.Text = None,
-    feature: shared.Feature = None,
-    ignore: shared.Ignore = None,
-    id: shared.Id = None,
-    group: shared.Group = None,
-    graph: shared.Graph = None,
-    alpha: shared.Alpha = None,
-    assume_noise: shared.AssumeNoise = False,
-    noise: Annotated[
-        list[float] | None, Option(metavar="P", help="A share of labels to change; may repeat. By default, 0 to 0.7.")
-    ] = None,
-    kind: _Kind = "uniform",
-    rows: Annotated[int | None, Option(metavar="N", help="The most rows to use; 10,000 by default.")] = None,
-    repeats: Annotated[int, Option(metavar="N", help="How many times to draw the noise at each level.")] = 1,
-    sheet: shared.Sheet = None,
-    no_header: shared.NoHeader = False,
-    encoding: shared.Encoding = None,
-    seed: shared.Seed = 0,
-    jobs: shared.Jobs = None,
-    overwrite: shared.Overwrite = False,
-) -> None:
+@takes(
+    *(*FEATURES, "group", "graph", "alpha", "assume_noise"),
+    parameter("noise", list[float], "P", "A share of labels to change; may repeat. By default, 0 to 0.7."),
+    KIND,
+    parameter("rows", int, "N", "The most rows to use.", 10_000),
+    parameter("repeats", int, "N", "How many times to draw the noise at each level.", 1),
+    *(*READING, "seed", "jobs", "overwrite"),
+)
+def evaluate(data: Data, label: TrueLabel, output: ResultsFolder = None, **options: Any) -> None:
     """Measure the cleaning methods on your own data."""
-    from labelmend.experiments.evaluate import SCORES_FILE
-
-    found = labelmend.evaluate(
-        data,
-        label=label,
-        text=text,
-        feature=feature,
-        ignore=ignore,
-        id=id,
-        group=group,
-        graph=graph,
-        alpha=alpha,
-        assume_noise=assume_noise,
-        kind=kind,
-        **shared.given(noise=noise, rows=rows),
-        repeats=repeats,
-        seed=seed,
-        reading=shared.reading(sheet, no_header, encoding),
-        output=output,
-        overwrite=overwrite,
-        jobs=jobs,
-    )
-    print(found)
+    print(labelmend.evaluate(data, label=label, output=output, **options))
     if output is not None:
-        say(f"Wrote {output}, with {SCORES_FILE} and the figures.")
+        say(f"Wrote {output}, with scores.csv and the figures.")
+
+
+@takes(
+    *(*FEATURES, "pivot"),
+    parameter("method", list[str], "NAME", "A method to compare; may repeat. By default, all."),
+    parameter("test", str, "FILE", "New rows with right labels, in place of cross-validation."),
+    parameter("folds", int, "N", "Folds of the cross-validation.", 5),
+    *(*READING, "seed", "jobs", "overwrite"),
+)
+def compare(
+    data: Data,
+    label: Annotated[str, Option("--label", metavar="COL", help="The labels, in every table.")],
+    source: Annotated[list[str], Option(metavar="FILE", help="A large noisy table; may repeat.")],
+    output: ResultsFolder = None,
+    **options: Any,
+) -> None:
+    """Compare the ways of learning from trusted and noisy tables."""
+    print(labelmend.compare(data, label=label, source=source, output=output, **options))
+    if output is not None:
+        say(f"Wrote {output}, with comparison.csv and comparison.svg.")

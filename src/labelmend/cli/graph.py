@@ -5,15 +5,15 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from labelmend.cli import options as shared
-from labelmend.cli.options import given, say
+import labelmend
+from labelmend.cli.options import READING, RUNNING, Data, OutputFile, OutputFolder, RequiredText, parameter, say, takes
 
 app = typer.Typer(help="Build and inspect a knowledge graph.", no_args_is_help=True)
 
 Folder = Annotated[str, Argument(metavar="GRAPH", help="A folder made by 'graph build'.")]
 Name = Annotated[str, Argument(help="An entity's name.")]
 Other = Annotated[str | None, Argument(help="A second entity, to mean the edge between the two.")]
-_ENTITIES = Option("--entities", metavar="FILE", help="A table of name and type, or a reviewed sheet; may repeat.")
+ENTITIES = "A table of name and type, or a reviewed sheet; may repeat."
 
 
 def _size(graph: Any) -> str:
@@ -21,50 +21,31 @@ def _size(graph: Any) -> str:
 
 
 @app.command()
-def classify(
-    entries: shared.Data,
-    output: shared.OutputFile,
-    name: Annotated[str, Option("--name", metavar="COL", help="The column of titles.")] = "name",
-    text: Annotated[list[str] | None, Option("--text", metavar="COL", help="Descriptions; may repeat.")] = None,
-    type: Annotated[str, Option("--type", metavar="COL", help="Known types, empty elsewhere.")] = "type",
-    entities: Annotated[list[str] | None, _ENTITIES] = None,
-    min_confidence: Annotated[float | None, Option(metavar="P", help="How sure a type must be to accept it.")] = None,
-    sheet: shared.Sheet = None,
-    no_header: shared.NoHeader = False,
-    encoding: shared.Encoding = None,
-    overwrite: shared.Overwrite = False,
-) -> None:
+@takes(
+    parameter("name", str, "COL", "The column of titles.", "name"),
+    parameter("text", list[str], "COL", "Descriptions; may repeat."),
+    parameter("type", str, "COL", "Known types, empty elsewhere.", "type"),
+    parameter("entities", list[str], "FILE", ENTITIES),
+    parameter("min_confidence", float, "P", "How sure a type must be to accept it."),
+    *(*READING, "overwrite"),
+)
+def classify(entries: Data, output: OutputFile, **options: Any) -> None:
     """Sort encyclopedia entries into types, learning from those whose type is known."""
-    from labelmend.api import graph
-
-    chosen = given(text=text, entities=entities, min_confidence=min_confidence)
-    reading = shared.reading(sheet, no_header, encoding)
-    typed = graph.classify(entries, name=name, type=type, reading=reading, output=output, overwrite=overwrite, **chosen)
+    typed = labelmend.graph.classify(entries, output=output, **options)
     say(f"Wrote {len(typed):,} entries to {output}; {typed['accept'].null_count():,} are too unsure to accept.")
 
 
 @app.command()
-def discover(
-    corpus: shared.Data,
-    text: shared.RequiredText,
-    output: shared.OutputFile,
-    entities: Annotated[list[str] | None, _ENTITIES] = None,
-    label: Annotated[str | None, Option("--label", metavar="COL", help="Labels, for information gain.")] = None,
-    by: Annotated[
-        list[str] | None, Option(metavar="WAY", help="Only affix, context, tfidf or gain; may repeat.")
-    ] = None,
-    top: Annotated[int | None, Option(metavar="N", help="How many candidates to propose.")] = None,
-    sheet: shared.Sheet = None,
-    no_header: shared.NoHeader = False,
-    encoding: shared.Encoding = None,
-    overwrite: shared.Overwrite = False,
-) -> None:
+@takes(
+    parameter("entities", list[str], "FILE", ENTITIES),
+    parameter("label", str, "COL", "Labels, for information gain."),
+    parameter("by", list[str], "WAY", "Only affix, context, tfidf or gain; may repeat."),
+    parameter("top", int, "N", "How many candidates to propose."),
+    *(*READING, "overwrite"),
+)
+def discover(corpus: Data, text: RequiredText, output: OutputFile, **options: Any) -> None:
     """Propose new entities from a corpus, in a sheet for you to accept or reject."""
-    from labelmend.api import graph
-
-    chosen = given(entities=entities, label=label, by=by, top=top)
-    reading = shared.reading(sheet, no_header, encoding)
-    found = graph.discover(corpus, text=text, reading=reading, output=output, overwrite=overwrite, **chosen)
+    found = labelmend.graph.discover(corpus, text=text, output=output, **options)
     say(
         f"Wrote {found['accept'].null_count():,} candidates to {output}.",
         "Write yes or no in its column 'accept', check 'type', and pass it as --entities to 'discover' or 'build'.",
@@ -72,28 +53,21 @@ def discover(
 
 
 @app.command()
+@takes(
+    parameter("relations", str, "FILE", "Known edges: source, target, perhaps rate."),
+    parameter("threshold", float, "M", "The lowest rate that makes an edge."),
+    *READING,
+    *RUNNING,
+)
 def build(
-    corpus: shared.Data,
-    text: shared.RequiredText,
-    entities: Annotated[list[str], _ENTITIES],
-    output: shared.OutputFolder,
-    relations: Annotated[str | None, Option(metavar="FILE", help="Known edges: source, target, perhaps rate.")] = None,
-    threshold: Annotated[float | None, Option(metavar="M", help="The lowest rate that makes an edge.")] = None,
-    sheet: shared.Sheet = None,
-    no_header: shared.NoHeader = False,
-    encoding: shared.Encoding = None,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
-    overwrite: shared.Overwrite = False,
+    corpus: Data,
+    text: RequiredText,
+    entities: Annotated[list[str], Option(metavar="FILE", help=ENTITIES)],
+    output: OutputFolder,
+    **options: Any,
 ) -> None:
     """Link the entities that documents mention together."""
-    from labelmend.api import graph
-
-    chosen = given(relations=relations, threshold=threshold, jobs=jobs, scheduler=scheduler)
-    reading = shared.reading(sheet, no_header, encoding)
-    built = graph.build(
-        corpus, text=text, entities=entities, output=output, overwrite=overwrite, reading=reading, **chosen
-    )
+    built = labelmend.graph.build(corpus, text=text, entities=entities, output=output, **options)
     mentioned = (built.entities["count"] > 0).sum()
     say(f"Wrote {_size(built)} to {output}. The corpus mentions {mentioned:,} of the entities.")
     if built.edges.is_empty():
@@ -111,47 +85,33 @@ def add(
     rate: Annotated[float, Option(metavar="R", help="The new edge's rate, above 0 and up to 1.")] = 1.0,
 ) -> None:
     """Add an entity or an edge. It survives a rebuild."""
-    from labelmend.api import graph
-
-    say(f"{folder} now has {_size(graph.add(folder, name, other, type=type, rate=rate))}.")
+    say(f"{folder} now has {_size(labelmend.graph.add(folder, name, other, type=type, rate=rate))}.")
 
 
 @app.command()
 def remove(folder: Folder, name: Name, other: Other = None) -> None:
     """Remove an entity or an edge. It stays out after a rebuild."""
-    from labelmend.api import graph
-
-    say(f"{folder} now has {_size(graph.remove(folder, name, other))}.")
+    say(f"{folder} now has {_size(labelmend.graph.remove(folder, name, other))}.")
 
 
 @app.command()
-def weights(
-    folder: Folder,
-    output: shared.OutputFile,
-    alpha: shared.Alpha = None,
-    depth: shared.Depth = None,
-    jobs: shared.Jobs = None,
-    overwrite: shared.Overwrite = False,
-) -> None:
+@takes("alpha", "depth", "jobs", "overwrite")
+def weights(folder: Folder, output: OutputFile, **options: Any) -> None:
     """Weigh each entity by how closely it is related to others."""
-    from labelmend.api import graph
-
-    table = graph.weights(folder, output=output, overwrite=overwrite, jobs=jobs, **given(alpha=alpha, depth=depth))
+    table = labelmend.graph.weights(folder, output=output, **options)
     say(f"Wrote {len(table):,} weights to {output}.")
 
 
 @app.command()
+@takes(parameter("top", int, "N", "How many neighbours to show."), "overwrite")
 def show(
     folder: Folder,
     name: Name,
     output: Annotated[str | None, Option("--output", "-o", metavar="FILE", help="Draw to .svg or .html.")] = None,
-    top: Annotated[int | None, Option(metavar="N", help="How many neighbours to show.")] = None,
-    overwrite: shared.Overwrite = False,
+    **options: Any,
 ) -> None:
     """List or draw an entity's closest neighbours."""
-    from labelmend.api import graph
-
-    near = graph.show(folder, name, output=output, overwrite=overwrite, **given(top=top))
+    near = labelmend.graph.show(folder, name, output=output, **options)
     for other, kind, _, rate in near.iter_rows():
         print(f"{rate:.4f}  {other} ({kind})")
     if output:
@@ -161,13 +121,12 @@ def show(
 
 
 @app.command()
+@takes("overwrite")
 def export(
     folder: Folder,
     output: Annotated[str, Option("--output", "-o", metavar="FILE", help="The .graphml file to write.")],
-    overwrite: shared.Overwrite = False,
+    **options: Any,
 ) -> None:
     """Write the graph as GraphML."""
-    from labelmend.api import graph
-
-    graph.export(folder, output, overwrite=overwrite)
+    labelmend.graph.export(folder, output, **options)
     say(f"Wrote {output}.")

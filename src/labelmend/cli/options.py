@@ -1,16 +1,21 @@
-"""Options that several commands share, so that they are named and described alike."""
+"""Give a command the options that several commands share, so that they are named and described alike."""
 
+import inspect
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Callable
+from dataclasses import Field, fields
+from functools import wraps
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from labelmend.errors import InputError
+from labelmend.options import Options
 
-if TYPE_CHECKING:
-    from labelmend.tables import Reading
+Command = Callable[..., None]
 
 Data = Annotated[str, Argument(help="A CSV, TSV, JSON, JSON Lines, Parquet or Excel file, or a folder or glob.")]
+Run = Annotated[str, Argument(help="A folder made by 'labelmend clean'.")]
 OutputFile = Annotated[
     str, Option("--output", "-o", metavar="FILE", help="The file to write; its ending sets the format.")
 ]
@@ -18,75 +23,83 @@ OutputFolder = Annotated[str, Option("--output", "-o", metavar="FOLDER", help="T
 ResultsFolder = Annotated[
     str | None, Option("--output", "-o", metavar="FOLDER", help="A folder to create for the scores and their plots.")
 ]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier output.")]
-
-Text = Annotated[list[str] | None, Option("--text", metavar="COL", help="A column of text; may repeat.")]
 RequiredText = Annotated[list[str], Option("--text", metavar="COL", help="A column of text; may repeat.")]
-Feature = Annotated[list[str] | None, Option("--feature", metavar="COL", help="A feature column; may repeat.")]
-Ignore = Annotated[list[str] | None, Option("--ignore", metavar="COL", help="A column to leave out; may repeat.")]
-Id = Annotated[str | None, Option("--id", metavar="COL", help="The column that identifies a row.")]
-Labels = Annotated[
-    list[str] | None, Option("--label", metavar="COL", help="The labels; repeat it for several sources.")
-]
-Votes = Annotated[str | None, Option("--votes", metavar="FILE", help="Labels in the long form: id, source, label.")]
-Group = Annotated[str | None, Option("--group", metavar="COL", help="Rows of one group never vouch for each other.")]
-Trusted = Annotated[str | None, Option("--trusted", metavar="COL", help="Checked labels; empty elsewhere.")]
-TrustedRandom = Annotated[bool, Option("--trusted-random", help="The trusted rows are a random sample.")]
-Holdout = Annotated[
-    str | None, Option("--holdout", metavar="COL", help="Marks test rows: never learned from or fixed.")
-]
-Graph = Annotated[str | None, Option("--graph", metavar="FOLDER", help="A knowledge graph, as further evidence.")]
-Encoder = Annotated[str | None, Option("--encoder", metavar="NAME", help="A sentence encoder's name or folder.")]
-Probabilities = Annotated[
-    str | None, Option(metavar="FILE", help="Your model's out-of-sample probabilities, a column for each class.")
-]
-Probability = Annotated[
-    list[str] | None, Option(metavar="COL", help="Such a column of DATA, as 'cat' or 'p_cat'; may repeat.")
-]
-Builtin = Annotated[bool, Option(help="Judge the labels by labelmend's own models too, beside your probabilities.")]
-AssumeNoise = Annotated[
-    bool, Option("--assume-noise", help="Each row has one right label, and some given ones are wrong.")
-]
-Pivot = Annotated[
-    list[str] | None, Option("--pivot", metavar="COL", help="A column that is alike in every --source; may repeat.")
-]
-Alpha = Annotated[float | None, Option("--alpha", metavar="A", help="How much the graph adds to a weight of 1.")]
-Depth = Annotated[int | None, Option("--depth", metavar="N", help="The most edges on a path that adds to a weight.")]
-Run = Annotated[str, Argument(help="A folder made by 'labelmend clean'.")]
-
-Emoticons = Annotated[bool, Option("--emoticons", help="Label by emoticons and emoji.")]
-Lexicon = Annotated[
-    list[str] | None,
-    Option("--lexicon", metavar="FILE", help="A table of word, and score or label; or 'english'. May repeat."),
-]
-Rules = Annotated[str | None, Option("--rules", metavar="FILE", help="A table of label, and keyword or regex.")]
 Positive = Annotated[str, Option("--positive", metavar="VALUE", help="Your name for the positive class.")]
 Negative = Annotated[str, Option("--negative", metavar="VALUE", help="Your name for the negative class.")]
 
-Sheet = Annotated[str | None, Option("--sheet", metavar="NAME", help="The sheet of a workbook to read.")]
-NoHeader = Annotated[bool, Option("--no-header", help="The file has no header; name columns by number, from 1.")]
-Encoding = Annotated[str | None, Option("--encoding", metavar="NAME", help="The file's encoding, if it is misread.")]
 
-Seed = Annotated[int, Option("--seed", metavar="N", help="The same seed gives the same result.")]
-Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Threads to use; by default, one a core.")]
-Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")]
-
-
-def reading(sheet: str | None, no_header: bool, encoding: str | None) -> "Reading":
-    from labelmend.tables import Reading
-
-    return Reading(sheet=sheet, header=not no_header, encoding=encoding)
+def parameter(name: str, kind: Any, value: str | None, help: str, default: object = None) -> inspect.Parameter:
+    """An option. One that is not given is None, and is not passed on, so the library's default holds."""
+    flag = "--" + name.replace("_", "-")
+    flags = f"{flag}/--no-{flag[2:]}" if default is True else flag
+    shown = False if default is None or kind is bool else str(default)
+    annotation = Annotated[kind | None, Option(flags, metavar=value, help=help, show_default=shown)]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-def probabilities(file: str | None, columns: list[str] | None) -> str | list[str] | None:
-    if file and columns:
-        raise InputError("give the probabilities one way: with --probabilities or with --probability")
-    return file or columns
+def _from_field(own: Field[Any]) -> inspect.Parameter:
+    default = None if own.type == list[str] else own.default
+    return parameter(own.name, own.type, own.metadata["value"], own.metadata["help"], default)
 
 
-def given(**values: Any) -> dict[str, Any]:
-    """The options that the user set. The library holds the defaults, and is too slow to import for --help."""
-    return {name: value for name, value in values.items() if value is not None}
+OPTIONS = [own.name for own in fields(Options)]
+READING = ["sheet", "no_header", "encoding"]
+EXTRAS = ["votes", "graph", "probabilities", "probability"]
+WEAK = ["emoticons", "lexicon", "rules"]
+RUNNING = ["jobs", "scheduler", "overwrite"]
+
+_SHARED = [
+    *map(_from_field, fields(Options)),
+    parameter("votes", str, "FILE", "Labels in the long form: id, source, label."),
+    parameter("graph", str, "FOLDER", "A knowledge graph, as further evidence."),
+    parameter("probabilities", str, "FILE", "Your model's out-of-sample probabilities, a column for each class."),
+    parameter("probability", list[str], "COL", "Such a column of DATA, as 'cat' or 'p_cat'; may repeat."),
+    parameter("pivot", list[str], "COL", "A column that is alike in every --source; may repeat."),
+    parameter("emoticons", bool, None, "Label by emoticons and emoji."),
+    parameter("lexicon", list[str], "FILE", "A table of word, and score or label; or 'english'. May repeat."),
+    parameter("rules", str, "FILE", "A table of label, and keyword or regex."),
+    parameter("sheet", str, "NAME", "The sheet of a workbook to read."),
+    parameter("no_header", bool, None, "The file has no header; name columns by number, from 1."),
+    parameter("encoding", str, "NAME", "The file's encoding, if it is misread."),
+    parameter("jobs", int, "N", "Threads to use; by default, one a core."),
+    parameter("scheduler", str, "ADDRESS", "Run on this Dask scheduler."),
+    parameter("overwrite", bool, None, "Replace an earlier output."),
+]
+
+
+def takes(*options: str | inspect.Parameter) -> Callable[[Command], Command]:
+    """Add options to a command, which gets them in `**options` as the library's keywords.
+
+    An option is a shared one's name, or a `parameter`. Of two with one name, the later stands.
+    """
+    shared = {own.name: own for own in _SHARED}
+    added = {own.name: own for own in (shared[own] if isinstance(own, str) else own for own in options)}
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            command(**_keywords({name: value for name, value in given.items() if value is not None}))
+
+        signature = inspect.signature(command)
+        named = [own for own in signature.parameters.values() if own.kind != own.VAR_KEYWORD]
+        run.__signature__ = signature.replace(parameters=[*named, *added.values()])  # type: ignore[attr-defined]
+        run.__annotations__ = {own.name: own.annotation for own in [*named, *added.values()]}
+        return run
+
+    return decorate
+
+
+def _keywords(given: dict[str, Any]) -> dict[str, Any]:
+    if given.keys() & set(READING):
+        from labelmend.tables import Reading
+
+        sheet, no_header, encoding = (given.pop(name, None) for name in READING)
+        given["reading"] = Reading(sheet=sheet, header=not no_header, encoding=encoding)
+    if "probability" in given:
+        if "probabilities" in given:
+            raise InputError("give the probabilities one way: with --probabilities or with --probability")
+        given["probabilities"] = given.pop("probability")
+    return given
 
 
 def say(*lines: str) -> None:

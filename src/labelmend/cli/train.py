@@ -1,115 +1,55 @@
 """`labelmend train` and `labelmend predict`"""
 
-import shlex
-from typing import Annotated
+from shlex import quote
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 import labelmend
-from labelmend.cli import options as shared
-from labelmend.cli.options import say
+from labelmend.cli.options import (
+    EXTRAS,
+    OPTIONS,
+    READING,
+    RUNNING,
+    Data,
+    OutputFile,
+    OutputFolder,
+    parameter,
+    say,
+    takes,
+)
 
 
-def train(
-    data: shared.Data,
-    output: shared.OutputFolder,
-    label: shared.Labels = None,
-    votes: shared.Votes = None,
-    source: Annotated[
-        list[str] | None, Option(metavar="FILE", help="A large noisy table, beside a trusted DATA; may repeat.")
-    ] = None,
-    text: shared.Text = None,
-    feature: shared.Feature = None,
-    ignore: shared.Ignore = None,
-    id: shared.Id = None,
-    group: shared.Group = None,
-    trusted: shared.Trusted = None,
-    trusted_random: shared.TrustedRandom = False,
-    holdout: shared.Holdout = None,
-    graph: shared.Graph = None,
-    encoder: shared.Encoder = None,
-    probabilities: shared.Probabilities = None,
-    probability: shared.Probability = None,
-    builtin: shared.Builtin = True,
-    assume_noise: shared.AssumeNoise = False,
-    min_confidence: Annotated[
-        float | None, Option(metavar="P", help="How sure to be before overruling a label; at 1, never.")
-    ] = None,
-    pivot: shared.Pivot = None,
-    method: Annotated[
-        str, Option(metavar="NAME", help="'auto' or 'polish'; with --source, 'auto', 'nltl' or a baseline.")
-    ] = "auto",
-    alpha: shared.Alpha = None,
-    depth: shared.Depth = None,
-    sheet: shared.Sheet = None,
-    no_header: shared.NoHeader = False,
-    encoding: shared.Encoding = None,
-    seed: shared.Seed = 0,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
-    overwrite: shared.Overwrite = False,
-) -> None:
+@takes(
+    *OPTIONS,
+    parameter("method", str, "NAME", "'auto' or 'polish'; with --source, 'auto', 'nltl' or a baseline.", "auto"),
+    parameter("min_confidence", float, "P", "How sure to be before overruling a label; at 1, never.", 0),
+    parameter("source", list[str], "FILE", "A large noisy table, beside a trusted DATA; may repeat."),
+    "pivot",
+    *EXTRAS,
+    *READING,
+    *RUNNING,
+)
+def train(data: Data, output: OutputFolder, **options: Any) -> None:
     """Train a classifier from noisy labels."""
-    model = labelmend.train(
-        data,
-        label=label,
-        votes=votes,
-        source=source,
-        text=text,
-        feature=feature,
-        ignore=ignore,
-        id=id,
-        group=group,
-        trusted=trusted,
-        trusted_random=trusted_random,
-        holdout=holdout,
-        graph=graph,
-        encoder=encoder,
-        probabilities=shared.probabilities(probabilities, probability),
-        builtin=builtin,
-        assume_noise=assume_noise,
-        pivot=pivot,
-        method=method,
-        **shared.given(min_confidence=min_confidence),
-        alpha=alpha,
-        depth=depth,
-        seed=seed,
-        reading=shared.reading(sheet, no_header, encoding),
-        output=output,
-        overwrite=overwrite,
-        jobs=jobs,
-        scheduler=scheduler,
-    )
-    say(repr(model), f"Wrote {output}. Label new rows with: labelmend predict {shlex.quote(output)} DATA -o FILE")
+    model = labelmend.train(data, output=output, **options)
+    say(repr(model), f"Wrote {output}. Label new rows with: labelmend predict {quote(output)} DATA -o FILE")
 
 
+@takes(
+    parameter("probabilities", bool, None, "Add a column p_<class> for each class."),
+    parameter("label", str, "COL", "Check these labels against the model."),
+    "assume_noise",
+    "min_confidence",
+    *READING,
+    *RUNNING,
+)
 def predict(
     model: Annotated[str, Argument(help="A folder made by 'labelmend train'.")],
-    data: shared.Data,
-    output: shared.OutputFile,
-    probabilities: Annotated[bool, Option("--probabilities", help="Add a column p_<class> for each class.")] = False,
-    label: Annotated[str | None, Option("--label", metavar="COL", help="Check these labels against the model.")] = None,
-    assume_noise: shared.AssumeNoise = False,
-    min_confidence: Annotated[float | None, Option(metavar="P", help="With --label: how sure a fix must be.")] = None,
-    sheet: shared.Sheet = None,
-    no_header: shared.NoHeader = False,
-    encoding: shared.Encoding = None,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
-    overwrite: shared.Overwrite = False,
+    data: Data,
+    output: OutputFile,
+    **options: Any,
 ) -> None:
     """Label new rows with a trained model."""
-    labelmend.predict(
-        model,
-        data,
-        probabilities=probabilities,
-        assume_noise=assume_noise,
-        label=label,
-        **shared.given(min_confidence=min_confidence),
-        reading=shared.reading(sheet, no_header, encoding),
-        output=output,
-        overwrite=overwrite,
-        jobs=jobs,
-        scheduler=scheduler,
-    )
+    labelmend.predict(model, data, output=output, **options)
     say(f"Wrote {output}.")

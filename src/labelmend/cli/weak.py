@@ -1,58 +1,48 @@
 """`labelmend weak`"""
 
 import shlex
-from typing import Annotated
-
-from typer import Option
+from typing import Any
 
 import labelmend
-from labelmend.cli import options as shared
-from labelmend.cli.options import say
+from labelmend.cli.options import (
+    READING,
+    RUNNING,
+    WEAK,
+    Data,
+    Negative,
+    OutputFile,
+    Positive,
+    RequiredText,
+    parameter,
+    say,
+    takes,
+)
 
 
+@takes(
+    *WEAK,
+    "trusted",
+    parameter("induce", bool, None, "Label by a dictionary induced from the trusted rows."),
+    parameter("save_lexicon", str, "FILE", "Induce a dictionary, and write it here."),
+    *READING,
+    *RUNNING,
+)
 def weak(
-    data: shared.Data,
-    text: shared.RequiredText,
-    output: shared.OutputFile,
-    emoticons: shared.Emoticons = False,
-    lexicon: shared.Lexicon = None,
-    rules: shared.Rules = None,
-    trusted: shared.Trusted = None,
-    induce: Annotated[bool, Option("--induce", help="Label by a dictionary induced from the trusted rows.")] = False,
-    save_lexicon: Annotated[str | None, Option(metavar="FILE", help="Induce a dictionary, and write it here.")] = None,
-    positive: shared.Positive = "positive",
-    negative: shared.Negative = "negative",
-    sheet: shared.Sheet = None,
-    no_header: shared.NoHeader = False,
-    encoding: shared.Encoding = None,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
-    overwrite: shared.Overwrite = False,
+    data: Data,
+    text: RequiredText,
+    output: OutputFile,
+    positive: Positive = "positive",
+    negative: Negative = "negative",
+    **options: Any,
 ) -> None:
     """Label rows by emoticons, a sentiment dictionary or rules.
 
     With no source named, it uses emoticons and the English dictionary.
     """
-    result = labelmend.weak(
-        data,
-        text=text,
-        emoticons=emoticons,
-        lexicon=lexicon,
-        rules=rules,
-        trusted=trusted,
-        induce=induce,
-        save_lexicon=save_lexicon,
-        positive=positive,
-        negative=negative,
-        reading=shared.reading(sheet, no_header, encoding),
-        output=output,
-        overwrite=overwrite,
-        jobs=jobs,
-        scheduler=scheduler,
-    )
-    given = {"--text": text, "--label": result.columns, "--trusted": [trusted] if trusted else []}
-    options = [word for option, columns in given.items() for column in columns for word in (option, column)]
+    result = labelmend.weak(data, text=text, positive=positive, negative=negative, output=output, **options)
+    given = {"--text": text, "--label": result.columns, "--trusted": filter(None, [options.get("trusted")])}
+    words = [word for option, columns in given.items() for column in columns for word in (option, column)]
     say(
         repr(result),
-        f"Wrote {output}. Combine the sources with: labelmend clean {shlex.join([output, *options])} -o RUN",
+        f"Wrote {output}. Combine the sources with: labelmend clean {shlex.join([output, *words])} -o RUN",
     )

@@ -16,8 +16,8 @@ from labelmend.diffusion.records import TRUSTED, Columns, Reader, Records, descr
 from labelmend.errors import InputError
 from labelmend.labels.weak import Poles, choose_labelers
 from labelmend.messages import check_at_least
+from labelmend.options import as_list
 from labelmend.parallel import start_workers
-from labelmend.runs.options import as_list
 from labelmend.tables import Data, Names, Reading, Table, frame_writer, open_table
 from labelmend.tables.headers import name_key
 from labelmend.tables.outputs import check_output

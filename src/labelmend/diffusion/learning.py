@@ -11,6 +11,7 @@ from labelmend.diffusion.selection import select_features, topic_folds
 from labelmend.errors import InputError
 from labelmend.features.columns import prepare
 from labelmend.model.crossfit import FOLDS
+from labelmend.options import Options
 from labelmend.store import stored
 from labelmend.tables import Table, open_table
 from labelmend.transfer import TransferModel, fit_transfer
@@ -78,13 +79,10 @@ class Examples:
         model = fit_transfer(
             trusted,
             sources or {teacher: trusted},
-            label="label",
-            id="id",
-            feature=columns,
+            Options(label=["label"], id="id", feature=columns, seed=self.seed),
             pivots=pivots,
             group=FOLD if method == "auto" else None,
             method=method,
-            seed=self.seed,
             jobs=jobs,
         )
         return Learner(model, version)

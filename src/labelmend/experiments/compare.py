@@ -13,10 +13,10 @@ from labelmend.errors import InputError
 from labelmend.experiments.scores import score_methods
 from labelmend.features.columns import prepare
 from labelmend.messages import check_at_least
+from labelmend.options import Options, as_list
 from labelmend.parallel import Workers, start_workers
 from labelmend.progress import show_progress, track
 from labelmend.report.comparison import as_lines, draw_comparison
-from labelmend.runs.options import Options, as_list
 from labelmend.store import Location
 from labelmend.tables import Data, Names, Reading, Table, open_table, write_frame
 from labelmend.tables.outputs import check_output
@@ -108,9 +108,7 @@ def compare(
     >>> sorted(result.table["method"])
     ['nltl', 'trusted']
     """
-    options = Options(
-        label=[label], id=id, text=as_list(text), feature=as_list(feature), ignore=as_list(ignore), seed=seed
-    )
+    options = Options.of(locals(), method="auto")
     reading = reading or Reading()
     table = open_table(data, expect=options.jobs, reading=reading)
     noisy = open_sources(source, [label], reading)

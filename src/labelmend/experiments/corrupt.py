@@ -78,7 +78,15 @@ class Corruption:
     shard_starts: list[int]
 
     @classmethod
-    def of(cls, table: Table, label: str, noise: float | None, kind: str, rates: Data, seed: int) -> "Corruption":
+    def of(
+        cls,
+        table: Table,
+        label: str,
+        noise: float | None = None,
+        kind: str = "uniform",
+        rates: Data = None,
+        seed: int = 0,
+    ) -> "Corruption":
         if rates is not None and (noise is not None or kind == "pair"):
             raise InputError("--rates says how many labels move, and where to: leave out --noise and --kind")
         noise = DEFAULT_NOISE if noise is None else noise

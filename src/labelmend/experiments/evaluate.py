@@ -1,8 +1,9 @@
 """The evaluation of Guo et al.: corrupt labels that are taken to be true, correct them, and score what comes back."""
 
 import tempfile
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -12,18 +13,19 @@ import polars as pl
 from scipy import sparse
 
 from labelmend import store
-from labelmend.api.clean import clean
-from labelmend.api.runs import dealt, load_graph
-from labelmend.cleaning import polish
+from labelmend.cleaning import pipeline, polish
+from labelmend.cleaning.buckets import Buckets
+from labelmend.cleaning.extras import Extras
+from labelmend.cleaning.preparing import dealt, load_graph
 from labelmend.errors import InputError
 from labelmend.experiments.corrupt import check_noise, with_noise
 from labelmend.learners.bayes import VOTERS, FoldedBayes
 from labelmend.messages import check_at_least
 from labelmend.model.folds import fold_of
-from labelmend.parallel import start_workers
+from labelmend.options import Options
+from labelmend.parallel import Workers, start_workers
 from labelmend.progress import show_progress, track
 from labelmend.report import figures
-from labelmend.runs.options import Extras, Options, as_list
 from labelmend.tables import Data, Names, Reading, Table, open_table, write_frame
 from labelmend.tables.outputs import check_output
 
@@ -82,15 +84,14 @@ class _Trial:
     test_truth: np.ndarray
     test_counts: sparse.csr_array
 
-    def corrected(self, noisy: np.ndarray, **options: Any) -> np.ndarray:
+    def corrected(self, noisy: np.ndarray, options: Options, graph: Any, jobs: int | None) -> np.ndarray:
         table = self.features.with_columns(pl.Series(LABEL, noisy), *([] if self.groups is None else [self.groups]))
-        options |= {
-            "text": self.texts,
-            "feature": self.features.columns,
-            "group": None if self.groups is None else GROUP,
-        }
-        with show_progress(False):
-            return clean(table, label=LABEL, **options).table[:, table.width].to_numpy()
+        options = replace(options, label=[LABEL], text=self.texts, feature=self.features.columns, ignore=[], id=None)
+        options = replace(options, group=None if self.groups is None else GROUP)
+        with show_progress(False), _partitioned(open_table(table), options, graph, jobs) as (buckets, workers):
+            rows, task = buckets.everything(), buckets.plan.task
+            decided = task.decide(pipeline.learn(buckets, graph, workers).verdicts(rows), options.min_confidence)
+        return task.columns(decided, buckets.plan.classes)["clean_label"].cast(int).to_numpy()[np.argsort(rows["row"])]
 
     def score(self, noisy: np.ndarray, labels: np.ndarray) -> dict[str, float | None]:
         """Every method's labels train the same naive Bayes, so that the labels alone make the difference."""
@@ -109,13 +110,19 @@ class _Trial:
         }
 
 
-def _draw(table: Table, options: Options, rows: int, jobs: int | None) -> _Trial:
-    """Sample labelled rows, and hold some out. Copies of a row, and rows of a group, stay on one side."""
+@contextmanager
+def _partitioned(table: Table, options: Options, graph: Any, jobs: int | None) -> Iterator[tuple[Buckets, Workers]]:
     with (
         tempfile.TemporaryDirectory(prefix="labelmend-") as folder,
         start_workers(jobs) as workers,
-        dealt(table, options, Extras(), Path(folder, KIND), workers) as buckets,
+        dealt(table, options, Extras(graph=graph), Path(folder, KIND), workers) as buckets,
     ):
+        yield buckets, workers
+
+
+def _draw(table: Table, options: Options, rows: int, jobs: int | None) -> _Trial:
+    """Sample labelled rows, and hold some out. Copies of a row, and rows of a group, stay on one side."""
+    with _partitioned(table, options, None, jobs) as (buckets, workers):
         plan, sample = buckets.plan, buckets.sample()
         if any(column.role == "vector" for column in plan.columns):
             raise InputError("polishing cannot count vectors: leave their column out with --ignore")
@@ -198,27 +205,20 @@ def evaluate(
     if alpha is not None and graph is None:
         raise InputError("--alpha weighs a graph: add --graph")
 
-    options = Options(
-        label=[label],
-        text=as_list(text),
-        feature=as_list(feature),
-        ignore=as_list(ignore),
-        id=id,
-        group=group,
-        seed=seed,
-    )
+    options = Options.of(locals(), alpha=None)
     table = open_table(data, expect=options.columns, reading=reading)
     check_output(output, KIND, table, graph, overwrite=overwrite)
     graph = load_graph(graph)
     trial = _draw(table, options, rows, jobs)
     methods: list[tuple[str, dict[str, Any]]] = [("none", {}), ("polish", {"method": "polish"})]
     for depth in DEPTHS if graph is not None else ():
-        methods.append(("polish+graph", {"method": "polish", "graph": graph, "alpha": alpha, "depth": depth}))
-    methods.append(("auto" if graph is None else "auto+graph", {"graph": graph, "assume_noise": assume_noise}))
+        methods.append(("polish+graph", {"method": "polish", "alpha": alpha, "depth": depth}))
+    methods.append(("auto" if graph is None else "auto+graph", {"method": "auto"}))
     runs, scores = list(product(levels, range(repeats), methods)), []
     for level, repeat, (method, chosen) in track(runs, "Evaluating", len(runs)):
         noisy = with_noise(trial.truth, trial.classes, level, kind, np.random.default_rng([seed, repeat]))
-        labels = trial.corrected(noisy, seed=seed + repeat, jobs=jobs, **chosen) if chosen else noisy
+        own = replace(options, seed=seed + repeat, **chosen)
+        labels = trial.corrected(noisy, own, graph if "+graph" in method else None, jobs) if chosen else noisy
         run = {"noise": level, "repeat": repeat, "method": method, "depth": chosen.get("depth")}
         scores.append(run | trial.score(noisy, labels))
     types = {"depth": pl.Int64, "precision": pl.Float64, "recall": pl.Float64}

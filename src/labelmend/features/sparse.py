@@ -1,6 +1,8 @@
 """Small helpers for sparse matrices and ragged lists."""
 
 import numpy as np
+import polars as pl
+import pyarrow as pa
 from scipy import sparse
 
 
@@ -26,3 +28,8 @@ def as_float32(array: np.ndarray) -> np.ndarray:
 
 def csr_parts(votes: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return votes.indptr.astype(np.int32, copy=False), votes.indices.astype(np.int32, copy=False), as_float32(votes.data)
+
+
+def as_lists(values: np.ndarray | pl.Series, lengths: np.ndarray) -> pl.Series:
+    starts = pl.Series(np.concatenate([[0], np.cumsum(lengths)])).to_arrow()
+    return pl.Series("votes", pa.LargeListArray.from_arrays(starts, pl.Series(values).to_arrow()))

@@ -11,15 +11,15 @@ from labelmend.model.groups import group_gain
 from labelmend.model.random_noise import RandomNoise
 
 NO_EVIDENCE, CERTAIN = -3.0, 10.0
-ENOUGH = 1.0  # from here on, every suggestion is applied; at zero, none is
+ENOUGH = 0.5  # from here on, every suggestion is applied; at zero, none is
 
 # A logistic regression on `Signs`, and the share of the features' gain that coarse groups reach in tables of outcomes.
 # `python -m benchmarks.fit_evidence` writes these two lines.
-SIGN_WEIGHTS, INTERCEPT = (4.66, 13.9), -7.22
+SIGN_WEIGHTS, INTERCEPT = (8.0, 12.4), -7.2
 GROUP_SHARE = 0.90
 GROUP_SLOPE = 40.0
 
-FAINT_GAIN = 10.0  # in log-likelihood: what useless features can gain by luck
+WEAK_GAIN = 40.0  # in log-likelihood: features that add no more can look sharp by luck
 FEW_PAIRS = 10
 DOUBTED_PRECISION = 0.3  # if the model is not to be believed, so many of the errors that it expects are real
 
@@ -53,9 +53,9 @@ class Signs(NamedTuple):
             # The noise explains most of their disagreement with the labels.
             min(anchored.rate / (np.average(predicted != labels.plurality, weights=labels.weights) + 1e-3), 1),
             # They tell so much that none of this is luck.
-            1 - (1 + max(likelihood.feature_gain, 0) / FAINT_GAIN) ** -0.5,
+            1 - WEAK_GAIN / (max(likelihood.feature_gain, 0) + WEAK_GAIN),
         ]
-        return cls(float(separation * np.log1p(max(gain, 0) / classes)), float(np.prod(factors)))
+        return cls(float(separation**2 * np.log1p(max(gain, 0) / classes)), float(np.prod(factors)))
 
 
 def from_signs(signs: Sequence[tuple[float, ...]]) -> float:

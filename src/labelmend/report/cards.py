@@ -6,7 +6,6 @@ from typing import Any
 import polars as pl
 
 from labelmend.runs.run import Run
-from labelmend.tasks.decisions import output_columns
 
 Card = dict[str, Any]
 
@@ -23,7 +22,7 @@ def cards(run: Run, verdicts: pl.DataFrame, *, characters: int | None = None, fi
     others = [name for name in preview.cells.columns if name != id and roles.get(name) not in ("text", "vector")]
     others = others[:fields]
     cells = preview.text(verdicts["at"], list(dict.fromkeys([*filter(None, [id]), *texts, *others]))).to_dict()
-    decided = output_columns(verdicts, settings.classes, settings.options.min_confidence)
+    decided = settings.output_columns(verdicts)
     made = []
     for at, (verdict, decision) in enumerate(zip(verdicts.to_dicts(), decided.to_dicts(), strict=True)):
         reason = decision["reason"] or ""

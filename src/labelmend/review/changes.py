@@ -8,7 +8,7 @@ import polars as pl
 
 from labelmend.runs.run import Run
 from labelmend.runs.summary import Summary, noise_in_words
-from labelmend.tasks.decisions import DECIDING, decide
+from labelmend.tasks.decisions import DECIDING
 
 MOVES_KEPT, MOVES_SHOWN, EXAMPLES = 100, 3, 20
 
@@ -86,4 +86,4 @@ class Snapshot:
 
 
 def _decided(run: Run, block: int) -> pl.DataFrame:
-    return decide(run.verdicts.read(block, DECIDING), run.settings.options.min_confidence)
+    return run.settings.decide(run.verdicts.read(block, DECIDING))

@@ -7,19 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from labelmend import store
 from labelmend.errors import InputError
 from labelmend.features.columns import Column, content_keys, prepare
 from labelmend.labels.classes import Classes
+from labelmend.options import Options
 from labelmend.parallel import Workers
 from labelmend.parallel.exchange import Blocks
-from labelmend.runs.options import Extras, Options
+from labelmend.runs.columns import AddDecisions
 from labelmend.runs.preview import Preview, RowCollector
 from labelmend.runs.summary import Summary, outcome
 from labelmend.runs.tallies import Tally
 from labelmend.tables import Shard, Table, as_text, open_table
-from labelmend.tasks.decisions import AddDecisions
+from labelmend.tasks.registry import task_named
 
 KIND = "run"
 SUMMARY_FILE, REPORT_FILE, SETTINGS_FILE = "summary.json", "report.html", "settings.json"
@@ -31,6 +33,7 @@ PREVIEW, APPLIED_FILE = "excerpt", "applied.json"
 class Settings:
     """What `settings.json` holds."""
 
+    task: str
     options: Options
     classes: Classes
     columns: list[Column]  # the features
@@ -46,6 +49,12 @@ class Settings:
         nested: dict[str, Any] = {"options": Options(**saved["options"]), "classes": Classes(**saved["classes"])}
         nested |= columns
         return cls(**saved | nested)
+
+    def decide(self, verdicts: pl.DataFrame) -> pl.DataFrame:
+        return task_named(self.task).decide(verdicts, self.options.min_confidence)
+
+    def output_columns(self, verdicts: pl.DataFrame) -> pl.DataFrame:
+        return task_named(self.task).columns(self.decide(verdicts), self.classes)
 
 
 @dataclass(frozen=True)
@@ -80,18 +89,9 @@ class Run:
         return self.cleaned.without(self.settings.added)
 
     @property
-    def extras(self) -> Extras:
-        """The run's own copies of the evidence from outside the table."""
-        names = {"votes": VOTES_FILE, "graph": GRAPH, "probabilities": PROBABILITIES}
-        paths: dict[str, Any] = {extra: self.folder / name for extra, name in names.items()}
-        return Extras(vetted=True, **{extra: path for extra, path in paths.items() if path.exists()})
-
-    @property
     def decisions(self) -> AddDecisions:
         settings = self.settings
-        return AddDecisions(
-            self.verdicts, settings.shard_starts, settings.classes, settings.options.min_confidence, settings.added
-        )
+        return AddDecisions(self.verdicts, settings.shard_starts, settings.output_columns, settings.added)
 
     @property
     def like(self) -> dict[str, str]:
@@ -114,7 +114,7 @@ class Run:
         extend, needs = (collector, collector.columns) if collector else (self.decisions, [])
         table.write(self.folder / settings.cleaned, extend, workers, like=self.like, needs=needs)
         tally = reduce(
-            add, workers.map(Tally.of, range(len(self.verdicts)), self.verdicts, threshold, title="Summing up")
+            add, workers.map(Tally.of, range(len(self.verdicts)), self.verdicts, settings.decide, title="Summing up")
         )
         store.write_json(
             self.folder / SUMMARY_FILE,

@@ -1,12 +1,13 @@
 """Counts over a run's rows, which add up across shards, and from which its summary is made."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from labelmend.parallel.exchange import Blocks
-from labelmend.tasks.decisions import DECIDING, decide
+from labelmend.tasks.decisions import DECIDING
 
 
 def total(parts: list[pl.DataFrame], keys: list[str]) -> pl.DataFrame:
@@ -23,9 +24,9 @@ class Tally:
     KEYS = ("given", "suggested", "action", "hold", "sampled", "blank", "near_copy")
 
     @classmethod
-    def of(cls, block: int, verdicts: Blocks, min_confidence: float) -> "Tally":
+    def of(cls, block: int, verdicts: Blocks, decide: Callable[[pl.DataFrame], pl.DataFrame]) -> "Tally":
         rows = verdicts.read(block, [*DECIDING, "sampled", "blank", "key", "leader"])
-        rows = decide(rows, min_confidence).with_columns(near_copy=pl.col("key") != pl.col("leader"))
+        rows = decide(rows).with_columns(near_copy=pl.col("key") != pl.col("leader"))
         # In millionths, since sums of whole numbers do not depend on the order of the rows.
         wrong = (pl.col("error_probability").cast(pl.Float64) * 1e6).round().cast(pl.Int64).sum()
         return cls(rows.group_by(cls.KEYS).agg(rows=pl.len().cast(pl.Int64), wrong=wrong))

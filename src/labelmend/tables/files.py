@@ -16,10 +16,8 @@ from labelmend.tables.parquet import Parquet
 from labelmend.tables.source import File, Layout, Part, Reading, blame, ending_of, open_bytes
 from labelmend.tables.workbooks import Workbook
 
-FORMATS: dict[str, type[File]] = {
-    ending: kind for kind in (Delimited, JsonDocument, JsonLines, Parquet, Workbook) for ending in kind.endings
-}
-READABLE = {*FORMATS, ".xls", ".xlsm"}
+FORMATS: list[type[File]] = [Delimited, JsonDocument, JsonLines, Parquet, Workbook]
+READ_ONLY = (".xls", ".xlsm")
 MAGIC: dict[bytes, type[File]] = {b"PAR1": Parquet, b"PK\x03\x04": Workbook, b"\xd0\xcf\x11\xe0": Workbook}
 HIDDEN = (".", "_", "~$")  # the last is Excel's lock file
 GZIP_LEVEL = 3  # a fifth of the default's time, for a file a tenth larger
@@ -46,7 +44,7 @@ def find_files(place: Location) -> tuple[list[Path], Path | None]:
     if found is None:
         raise InputError(f"{place} does not exist: check the path")
     if not pattern:
-        files = [path for path in files if ending_of(path) in READABLE]
+        files = [path for path in files if _format_of(path) or ending_of(path) in READ_ONLY]
         # Beside files of another format, a .txt is a note.
         files = [path for path in files if ending_of(path) != ".txt"] or files
     if not files:
@@ -73,7 +71,7 @@ def open_file(path: Path, expect: Sequence[str], reading: Reading) -> File:
             magic = file.read(4)
         if not magic:
             raise InputError(f"{path} is empty: give a table with rows")
-        kind = MAGIC.get(magic) or FORMATS.get(ending_of(path), JsonLines if magic[:2] == b'{"' else Delimited)
+        kind = MAGIC.get(magic) or _format_of(path) or (JsonLines if magic[:2] == b'{"' else Delimited)
         if kind is JsonDocument and holds_lines(path, reading):
             kind = JsonLines
         source = kind(path, expect, reading)
@@ -87,9 +85,13 @@ def copy_suffix(source: File) -> str:
 
 
 def format_for(target: Path) -> type[File]:
-    if ending_of(target) not in FORMATS:
+    if (kind := _format_of(target)) is None:
         raise InputError(f"cannot write {target.name}: end it in .csv, .tsv, .json, .jsonl, .parquet or .xlsx")
-    return FORMATS[ending_of(target)]
+    return kind
+
+
+def _format_of(path: Path) -> type[File] | None:
+    return next((kind for kind in FORMATS if ending_of(path) in kind.endings), None)
 
 
 def write_file(target: Path, parts: Iterable[Part], layout: Layout) -> None:

@@ -1,15 +1,11 @@
 """From verdicts and a threshold to the five columns."""
 
-from dataclasses import dataclass
-
 import polars as pl
 
 from labelmend.labels.classes import Classes
-from labelmend.parallel.exchange import Blocks
 from labelmend.tasks.verdicts import HOLDS
 
 COLUMNS = ("clean_label", "suggested_label", "error_probability", "action", "reason")  # that a run adds
-MIN_CONFIDENCE = 0.25
 ACTIONS = ("keep", "fix", "review", "fill", "trusted")
 FILL_CONFIDENCE = 0.6  # at the least, since a filled label has nothing but the features behind it
 DECIMALS = 9
@@ -38,8 +34,8 @@ def decide(verdicts: pl.DataFrame, min_confidence: float) -> pl.DataFrame:
     return verdicts.with_columns(action=action).with_columns(clean=pl.when(changed).then(suggested).otherwise(given))
 
 
-def output_columns(verdicts: pl.DataFrame, classes: Classes, min_confidence: float) -> pl.DataFrame:
-    rows = decide(verdicts, min_confidence)
+def output_columns(rows: pl.DataFrame, classes: Classes) -> pl.DataFrame:
+    """From decided verdicts."""
     notes = {name: note[0].upper() + note[1:] + "." for name, note in HOLDS.items()}
     note = pl.when(pl.col("action") == "review").then(
         pl.col("hold").cast(pl.String).replace_strict(notes, return_dtype=pl.String)
@@ -52,23 +48,3 @@ def output_columns(verdicts: pl.DataFrame, classes: Classes, min_confidence: flo
         action="action",
         reason=pl.when(pl.col("action").is_in(["fix", "review", "fill"])).then(reason),
     )
-
-
-@dataclass(frozen=True)
-class AddDecisions:
-    """Gives `Table.write` the five columns for each batch."""
-
-    verdicts: Blocks
-    shard_starts: list[int]
-    classes: Classes
-    min_confidence: float
-    names: list[str]
-
-    def __call__(self, batch: pl.DataFrame, shard: int, start: int) -> pl.DataFrame:
-        return self.rows(self.shard_starts[shard] + start, len(batch))
-
-    def rows(self, start: int, length: int) -> pl.DataFrame:
-        columns = output_columns(
-            self.verdicts.slice(start, length, [*DECIDING, "reason"]), self.classes, self.min_confidence
-        )
-        return columns.rename(dict(zip(COLUMNS, self.names, strict=True)))

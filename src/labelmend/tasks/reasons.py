@@ -10,8 +10,7 @@ from scipy import sparse
 from labelmend.compiled import kernel
 from labelmend.features.columns import CASE_MARK, Column
 from labelmend.features.matrices import Featurizer, Vocabulary, occurrences
-from labelmend.features.sparse import one_hot
-from labelmend.labels.ballots import as_lists
+from labelmend.features.sparse import as_lists, one_hot
 from labelmend.labels.classes import Classes
 
 if TYPE_CHECKING:

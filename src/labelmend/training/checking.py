@@ -8,13 +8,13 @@ import polars as pl
 from labelmend.cleaning.survey import Survey
 from labelmend.features.columns import tabular_arrays
 from labelmend.features.matrices import Featurizer, Matrices
-from labelmend.labels.ballots import as_lists
+from labelmend.features.sparse import as_lists
 from labelmend.labels.votes import Labels
 from labelmend.model.crossfit import Sample, without_learners
 from labelmend.model.inputs import Inputs
-from labelmend.runs.options import Options
+from labelmend.options import Options
 from labelmend.tables import as_text
-from labelmend.tasks.decisions import output_columns
+from labelmend.tasks.decisions import decide, output_columns
 from labelmend.tasks.explainer import Explainer
 from labelmend.tasks.judge import Judge
 from labelmend.tasks.rows import Rows
@@ -60,7 +60,7 @@ class Checker:
         found = verdicts(rows, judgement, self._explain(rows, sample, judgement), places, sample.folds)
         given = as_text(cells)
         unknown = (found["given"] < 0) & (given.str.strip_chars().fill_null("") != "")
-        return output_columns(found, classes, self.min_confidence).with_columns(
+        return output_columns(decide(found, self.min_confidence), classes).with_columns(
             pl.when(unknown).then(instead).otherwise(name).alias(name)
             for name, instead in {
                 "clean_label": pl.lit(given),

@@ -1,6 +1,6 @@
 """The columns that `predict` adds to each batch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,8 +9,8 @@ import polars as pl
 from labelmend.cleaning.survey import survey
 from labelmend.errors import InputError
 from labelmend.features.columns import prepare
+from labelmend.options import Options
 from labelmend.parallel import Workers
-from labelmend.runs.options import Options
 from labelmend.tables import Table, in_pieces
 from labelmend.tasks.decisions import COLUMNS
 from labelmend.training.model import Trained
@@ -43,19 +43,16 @@ class AddPredictions:
         workers: Workers,
         *,
         probabilities: bool,
-        label: str | None,
-        min_confidence: float,
-        assume_noise: bool,
+        options: Options,
     ) -> "AddPredictions":
         predictor, checker = model.predictor, None
         features = [table.column(column.name) for column in predictor.columns]
         names = ["predicted_label", "confidence"] + [f"p_{name}" for name in predictor.classes.names if probabilities]
+        label = next(iter(options.label), None)
         if label is not None:
             from labelmend.training.checking import Checker
 
-            options = Options(
-                label=[label], feature=features, assume_noise=assume_noise, min_confidence=min_confidence
-            ).spelled_as(table)
+            options = replace(options, feature=features).spelled_by(table.column)
             label, found = options.label[0], survey(table, options, [], workers)
             if not (predictor.classes.encode(pl.Series(list(found.counts[label]), dtype=pl.String)) >= 0).any():
                 known = predictor.classes.names[0]

@@ -12,8 +12,8 @@ from labelmend.errors import InputError
 from labelmend.features.columns import Column
 from labelmend.features.matrices import Featurizer
 from labelmend.labels.classes import Classes
+from labelmend.options import Options, as_list
 from labelmend.parallel import Workers, start_workers
-from labelmend.runs.options import Options, as_list
 from labelmend.store import stored
 from labelmend.tables import Table
 from labelmend.transfer import baselines
@@ -61,30 +61,23 @@ class TransferModel:
 def fit_transfer(
     trusted: Table,
     sources: Mapping[str, Table],
+    options: Options,
     *,
-    label: str,
-    id: str | None = None,
-    text: Sequence[str] = (),
-    feature: Sequence[str] = (),
-    ignore: Sequence[str] = (),
     pivots: Sequence[str] | None = None,
     group: str | None = None,
     method: str = "auto",
-    seed: int = 0,
     jobs: int | None = None,
 ) -> TransferModel:
-    """Learn from a trusted table and noisy sources, linked by `id`.
+    """Learn from a trusted table and noisy sources, linked by the id column.
 
     `pivots` names the columns that mean the same in every table. By default, they are those on which the linked rows
     agree. `group`, for the default method, is one of the pivots that sets the folds instead of being learned from.
     """
     check_method(method, list(sources))
-    options = Options(
-        label=[label], id=id, text=as_list(text), feature=as_list(feature), ignore=as_list(ignore), seed=seed
-    )
+
     with start_workers(jobs) as workers, threadpool_limits(1):
         tables = read_tables(trusted, sources, options, None if pivots is None else as_list(pivots), workers)
-        fitted, findings = fit_method(method, replace(tables.domains, group=group), seed, workers)
+        fitted, findings = fit_method(method, replace(tables.domains, group=group), options.seed, workers)
     return TransferModel(tables.classes, *fitted, summarise(tables, method, findings))
 
 

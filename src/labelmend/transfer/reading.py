@@ -13,8 +13,8 @@ from labelmend.cleaning.survey import Survey, choose_features, survey
 from labelmend.errors import InputError
 from labelmend.features.columns import Column, content_keys
 from labelmend.labels.classes import Classes, class_key
+from labelmend.options import Options
 from labelmend.parallel import Workers
-from labelmend.runs.options import Options
 from labelmend.tables import Data, Reading, Shard, Table, as_identifiers, open_table
 from labelmend.tables.headers import name_key
 from labelmend.transfer.domains import Domains, Source
@@ -113,7 +113,7 @@ def read_tables(
         if not any(_has(table, name) for table in sources.values()):
             trusted.column(name)
     own = _narrowed(options, trusted)
-    own = replace(own, id=options.id).spelled_as(trusted)
+    own = replace(own, id=options.id).spelled_by(trusted.column)
     found = survey(trusted, own, [], workers)
     columns, unused = choose_features(trusted, own, [], found)
     if not columns:
@@ -162,7 +162,7 @@ def _narrowed(options: Options, table: Table) -> Options:
 
 def _source_options(options: Options, trusted: Table, columns: list[Column], table: Table) -> Options:
     """A source offers every column but those that the trusted table has and does not use."""
-    own = _narrowed(options, table).spelled_as(table)
+    own = _narrowed(options, table).spelled_by(table.column)
     used = {name_key(column.name) for column in columns}
     unused = [name for name in table.columns if _has(trusted, name) and name_key(name) not in used]
     return replace(own, text=[], feature=[], ignore=[*own.ignore, *unused])

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from labelmend.cleaning.probabilities import probability_columns
 from labelmend.errors import InputError
-from labelmend.labels.ballots import as_lists
+from labelmend.features.sparse import as_lists
 from labelmend.tables import Table, as_text
 
 WIDEST_TABLE = 200  # a wider dense array is taken for embeddings, and a wider sparse one for counts of terms

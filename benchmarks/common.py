@@ -1,15 +1,18 @@
 """What the benchmarks share: reading the data sets, adding noise, timing a process, printing a table."""
 
 import argparse
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+ROOT = Path(__file__).parents[1]
 LABELMEND = (sys.executable, "-m", "labelmend")
 BOOKKEEPING = ("row", "split", "gold", "label", "majority", "n_votes")
 
@@ -38,11 +41,18 @@ def timed(*command: object, repeats: int = 1) -> Cost:
     return min(Cost(*map(float, subprocess.check_output(arguments).split())) for _ in range(repeats))
 
 
-def print_table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
-    for part in ([header, ["---"] * len(header)], rows):
-        for row in part:
-            print("|", " | ".join(map(str, row)), "|", flush=True)
+def print_table(header: list[str], rows: Iterable[Iterable[object]], name: str | None = None) -> None:
+    """Print a table. If it has a `name`, also write it wherever the docs have the comment `<!-- name -->`."""
+    lines = []
+    for row in chain([header, ["---"] * len(header)], rows):
+        lines.append(f"| {' | '.join(map(str, row))} |")
+        print(lines[-1], flush=True)
     print(flush=True)
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if name else []:
+        before, mark, after = page.read_text(encoding="utf-8").partition(f"<!-- {name} -->\n")
+        if mark:
+            rest = re.sub(r"\A(\|.*\n)*", "", after)
+            page.write_text(before + mark + "\n".join([*lines, rest]), encoding="utf-8")
 
 
 def load(data: Path, name: str, rows: int | None = None, seed: int = 0, *, gold: str | None = None) -> pl.DataFrame:
@@ -85,13 +95,22 @@ def percent_wrong(labels: object, gold: pl.Series) -> float:
     return 100 * float(np.mean(np.asarray(labels).astype(str) != gold.to_numpy().astype(str)))
 
 
-def run_parts(description: str | None, parts: dict[str, Callable[[argparse.Namespace], None]]) -> None:
+class Part(argparse.Namespace):
+    """The arguments of one part of a benchmark."""
+
+    data: Path
+    scale: float
+    name: str | None  # in the docs; None at another scale, whose figures do not belong there
+
+
+def run_parts(description: str | None, parts: dict[str, Callable[[Part], None]]) -> None:
     """The command line of a benchmark whose parts can be run alone."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder of data sets")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--scale", type=float, default=1.0, help="a factor on every number of rows")
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(namespace=Part())
     for name in arguments.only:
         print(f"### {name}\n")
+        arguments.name = f"benchmarks.{Path(sys.argv[0]).stem} --only {name}" if arguments.scale == 1 else None
         parts[name](arguments)

@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.tasks import Task, tasks
 from labelmend.cleaning.auto import study
 from labelmend.cleaning.extras import Extras
-from labelmend.cleaning.preparing import dealt
+from labelmend.cleaning.preparing import partitioned
 from labelmend.model import evidence
 from labelmend.model.anchors import FIRM, LOOSE
 from labelmend.model.crossfit import cross_fit
@@ -45,20 +45,20 @@ def measure(task: Task) -> Measured | None:
     with (
         tempfile.TemporaryDirectory() as folder,
         start_workers(1) as workers,
-        dealt(open_table(task.table.drop("gold")), options, Extras(), Path(folder, "run"), workers) as buckets,
+        partitioned(open_table(task.table.drop("gold")), options, Extras(), Path(folder, "run"), workers) as buckets,
     ):
         sample = study(buckets, None)[1]
         gold = buckets.plan.classes.encode(task.table["gold"])[buckets.sample()["row"]]
-        outcome = cross_fit(sample, workers, assume_noise=False)
-    candidates, labels, given = outcome.candidates, outcome.labels, outcome.labels.plurality
-    if not outcome.noise.predictive or (sample.columns and labels.sources.classes == 2):
+        fitted = cross_fit(sample, workers, assume_noise=False)
+    candidates, labels, given = fitted.candidates, fitted.labels, fitted.labels.plurality
+    if not fitted.noise.predictive or (sample.columns and labels.sources.classes == 2):
         return None
     likelihood = Likelihood(candidates, labels)
     noise, tested = RandomNoise.fit(likelihood, FIRM), RandomNoise.fit(likelihood, LOOSE)
     suggested = candidates.best(noise.model.posterior(candidates, labels.votes))[0]
     share = evidence.group_share(sample.columns, likelihood, tested.gain) if sample.columns else 0.0
     return Measured(
-        np.mean(outcome.noise.signs, axis=0), 100 * ((suggested != gold).mean() - (given != gold).mean()), share
+        np.mean(fitted.noise.signs, axis=0), 100 * ((suggested != gold).mean() - (given != gold).mean()), share
     )
 
 

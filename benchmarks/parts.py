@@ -16,7 +16,7 @@ def print_parts(description: str | None, parts: dict[str, tuple[Measure, list[st
     """`rows` is the size that each part is given, unless `--scale` changes it."""
 
     def show(measure: Measure, header: list[str], arguments: argparse.Namespace) -> None:
-        print_table(header, measure(arguments.data, int(rows * arguments.scale)))
+        print_table(header, measure(arguments.data, int(rows * arguments.scale)), arguments.name)
 
     run_parts(description, {name: partial(show, *part) for name, part in parts.items()})
 

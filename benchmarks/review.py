@@ -111,25 +111,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--rows", type=int, default=20_000, help="the most rows of each set")
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--only", choices=SETS, nargs="+", default=SETS)
     parser.add_argument("--plot", type=Path, default=PLOT)
     arguments = parser.parse_args()
     results = {
         name: curves(*labelled(arguments.data, name, arguments.rows), arguments.seeds) for name in arguments.only
     }
-    rows = (
-        (
-            name,
-            line,
-            *(f"{wrong[at]:.1f}" if at < len(wrong) else "" for at in range(len(CHECKED))),
-            f"{wrong[1:].mean():.1f}",
-        )
-        for name, own in results.items()
-        for line, wrong in own.items()
-    )
-    print("### Percent of labels wrong, by rows checked\n")
-    print_table(["Set", "Order, and what follows", *map(str, CHECKED), "Mean from 100"], rows)
+    whole = arguments.only == SETS and arguments.rows == parser.get_default("rows")
+    rows = ((name, *(f"{wrong[1:].mean():.1f}" for wrong in own.values())) for name, own in results.items())
+    print_table(["Data", *next(iter(results.values()))], rows, "benchmarks.review" if whole else None)
     plot(results, arguments.plot)
 
 

@@ -39,7 +39,6 @@ def measure(task: Task) -> dict[str, object]:
         fixed.append(100 * (cleaned["action"] == "fix").mean())
     return {
         "name": task.name,
-        "fixed": fixed,
         "kind": task.kind,
         "given": percent_wrong(task.table["label"], task.table["gold"]),
         "theirs": percent_wrong(cleanlab(task.table), task.table["gold"]),
@@ -52,7 +51,7 @@ def measure(task: Task) -> dict[str, object]:
 def safety(arguments: Namespace) -> None:
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         found = pl.DataFrame(list(pool.map(measure, tasks(arguments.data, "judging"))))
-    found.write_parquet("/tmp/w/safety.parquet")
+    print(*found.filter(pl.col("worst") > HARM).select("name", "kind", "worst").iter_rows(), sep="\n")
     lines = found.group_by("kind", maintain_order=True).agg(
         pl.len(),
         pl.col("given", "theirs", "ours").mean().round(1),
@@ -62,7 +61,7 @@ def safety(arguments: Namespace) -> None:
         unsteady=(~pl.col("steady")).sum(),
     )
     header = ["Labels", "Tasks", "Given", "cleanlab", "labelmend", "cleanlab: harmed", "labelmend: harmed"]
-    print_table([*header, "Worst harm", "Unsteady"], lines.iter_rows())
+    print_table([*header, "Worst harm", "Unsteady"], lines.iter_rows(), arguments.name)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ def sizes(arguments: Namespace) -> None:
             yield measure("questions, 3 votes each from 500 sources", table, "--id", "id", "--votes", votes)
 
     warm_up()
-    print_table(["Input", "Seconds", "Rows a second", "Peak GB", "% wrong, from 20"], rows())
+    print_table(["Input", "Seconds", "Rows a second", "Peak GB", "% wrong, from 20"], rows(), arguments.name)
 
 
 def dask(arguments: Namespace) -> None:

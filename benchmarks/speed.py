@@ -80,7 +80,7 @@ def races(arguments: Namespace) -> None:
         yield race("rows of 30 numbers", synthetic.numbers(int(500_000 * arguments.scale)), "boosting")
 
     warm_up()
-    print_table(HEADER, rows())
+    print_table(HEADER, rows(), arguments.name)
 
 
 def shapes(arguments: Namespace) -> None:
@@ -98,7 +98,7 @@ def shapes(arguments: Namespace) -> None:
             yield race("texts, Excel", synthetic.texts(size, 10), "words", "xlsx")
 
     warm_up()
-    print_table(HEADER, rows())
+    print_table(HEADER, rows(), arguments.name)
 
 
 def probabilities(arguments: Namespace) -> None:

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import dataclass
 
 import numpy as np
@@ -5,6 +6,7 @@ import polars as pl
 import pytest
 from hypothesis import HealthCheck, settings
 
+import labelmend
 from labelmend.cli import main
 
 settings.register_profile(
@@ -57,3 +59,24 @@ def topics():
 @pytest.fixture(autouse=True)
 def _own_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("LABELMEND_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture(scope="session")
+def table(topics):
+    return topics(rows=400)
+
+
+@pytest.fixture(scope="session")
+def original(table, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("original") / "run"
+    return labelmend.clean(table, label="label", text="text", output=folder).folder
+
+
+@pytest.fixture
+def run(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "run")
+
+
+@pytest.fixture
+def review(run):
+    return labelmend.open_review(run)

@@ -1,5 +1,6 @@
 """The docs' examples run, and their links lead somewhere."""
 
+import doctest
 import re
 import shlex
 import shutil
@@ -22,13 +23,17 @@ def workplace(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
-def test_python_examples_run(page, workplace):
-    names = {}
-    for block in blocks(page, "python"):
-        exec(compile(block, page.name, "exec"), names)
-    assert "labelmend" in names or any(
-        getattr(value, "__module__", "").startswith("labelmend") for value in names.values()
-    )
+def test_python_examples_run_and_print_what_is_shown(page, workplace, capsys):
+    """An example that prints is followed by its `output`, in which ... stands for anything."""
+    names, text = {}, page.read_text(encoding="utf-8")
+    for code, shown in re.findall(
+        r"^```python\n(.*?)^```\n(?:\n```output\n(.*?)^```)?", text, re.DOTALL | re.MULTILINE
+    ):
+        exec(compile(code, page.name, "exec"), names)
+        printed = capsys.readouterr().out
+        assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE), (
+            printed
+        )
 
 
 @pytest.mark.parametrize(

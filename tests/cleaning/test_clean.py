@@ -141,7 +141,7 @@ def test_holdout_rows_are_scored_but_never_learned_from_or_fixed(topics):
     assert other.filter(~test).equals(table.filter(~test))
 
 
-def test_rows_of_a_group_do_not_vouch_for_each_other(topics):
+def test_rows_of_a_group_share_a_fold(topics):
     data = topics(900, noise=0).with_columns(writer=pl.int_range(900) % 61)
     signature = pl.format("yours sincerely {}, session {}x floor {}y", "writer", "writer", "writer")
     careless = pl.when(pl.col("writer") < 6).then(pl.lit("login")).otherwise("gold")

@@ -48,3 +48,11 @@ def test_a_saved_model_encodes_new_texts_in_a_new_process(tmp_path):
 def test_a_folder_without_a_model_is_named(tmp_path, topics):
     with pytest.raises(labelmend.InputError, match=r"needs config\.json"):
         labelmend.clean(topics(), label="label", text="text", encoder=str(tmp_path))
+
+
+def test_a_model_refuses_another_revision_of_its_encoder(tmp_path, monkeypatch):
+    download(ONNX)
+    labelmend.train(pl.read_csv("examples/tickets.csv").head(40), label="team", encoder=ONNX, output=tmp_path / "model")
+    monkeypatch.setattr(encoders._load(ONNX), "fingerprint", "another")
+    with pytest.raises(labelmend.InputError, match="has changed since this model was trained"):
+        labelmend.predict(tmp_path / "model", {"text": ["late again"]})

@@ -110,7 +110,7 @@ def test_an_interrupted_run_resumes_from_finished_work(shards, tmp_path, small_p
     interrupt(monkeypatch, folder, tmp_path / "run")
     assert not (tmp_path / "run").exists()
     monkeypatch.setattr(auto, "learn", None)
-    monkeypatch.setattr(buckets, "_deal_shard", None)
+    monkeypatch.setattr(buckets, "_partition_shard", None)
     monkeypatch.setattr(auto.Auto, "verdicts", lambda self, rows: judged.append(1) or judge(self, rows))
     assert labelmend.clean(folder, output=tmp_path / "run", **OPTIONS).table.equals(expected)
     assert len(judged) == 3

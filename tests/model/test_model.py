@@ -1,9 +1,11 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
+import labelmend
 from labelmend.features.matrices import Matrices
 from labelmend.features.sparse import one_hot
 from labelmend.labels.votes import Labels, Sources
@@ -86,3 +88,20 @@ def test_a_folds_labels_never_reach_its_student(monkeypatch):
         )
     np.testing.assert_array_equal(before[folds == 2], after[folds == 2])
     assert not np.allclose(before[folds != 2], after[folds != 2])
+
+
+def test_dawid_skene_worked_by_hand():
+    """A quarter of the items are of class 1. Three workers are right with probabilities 0.9, 0.8 and 0.6.
+
+    The table has each pattern of votes exactly as often as that predicts, so the maximum of the likelihood is known.
+    For the votes (1, 0, 0), class 1 has 0.25 * 0.9 * 0.2 * 0.4 = 0.018 and class 0 has 0.75 * 0.1 * 0.8 * 0.6 = 0.036.
+    For (1, 0, 1), they have 0.027 and 0.024. For (0, 1, 1), they have 0.012 and 0.054: the best worker wins alone.
+    """
+    rows = {(0, 0, 0): 326, (0, 0, 1): 219, (0, 1, 0): 89, (0, 1, 1): 66}
+    rows |= {(1, 0, 0): 54, (1, 0, 1): 51, (1, 1, 0): 81, (1, 1, 1): 114}
+    table = pl.DataFrame(np.repeat(list(rows), 10 * np.array(list(rows.values())), axis=0), list("abc"))
+    cleaned = labelmend.clean(table, label=list("abc")).table
+    for votes, expected in {(1, 0, 0): 18 / 54, (1, 0, 1): 24 / 51, (0, 1, 1): 54 / 66}.items():
+        found = cleaned.filter(**dict(zip("abc", votes, strict=True)))
+        assert found["error_probability"].mean() == pytest.approx(expected, abs=0.03)
+    assert set(cleaned.filter(a=0, b=1, c=1)["clean_label"]) == {0}

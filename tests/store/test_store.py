@@ -1,12 +1,14 @@
+import dataclasses
 import threading
-from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
 from labelmend import store
 from labelmend.errors import InputError
+from labelmend.features.matrices import Scale
 from labelmend.parallel import start_workers
+from labelmend.store import schemas
 
 
 @pytest.fixture(params=["disk", "url"])
@@ -65,22 +67,28 @@ def test_opening_checks_kind_and_format(tmp_path):
         store.open_folder(tmp_path, "run")
 
 
-@store.stored("test sample")
-@dataclass
-class Sample:
-    weights: np.ndarray
-    rest: dict
-
-
 def test_objects_are_saved_as_arrays_and_json(tmp_path):
-    rest = {"array": (1, [None, "中"]), "count": np.int64(3)}
-    store.save([Sample(np.eye(2, dtype=np.float32), rest)], tmp_path / "a.npz")
-    [loaded] = store.load(tmp_path / "a.npz")
-    np.testing.assert_array_equal(loaded.weights, np.eye(2, dtype=np.float32), strict=True)
-    assert loaded.rest == rest
+    store.save([Scale(np.eye(2, dtype=np.float32), np.ones(1), np.bool_(True))], tmp_path / "a.npz")
+    [loaded] = store.load(tmp_path / "a.npz", list[schemas.Scale])
+    np.testing.assert_array_equal(loaded.knots, np.eye(2, dtype=np.float32), strict=True)
+    assert (type(loaded), loaded.flags_missing) == (Scale, True)
+    with pytest.raises(InputError, match="damaged"):
+        store.load(tmp_path / "a.npz", list[schemas.Levels])
     (tmp_path / "a.npz").write_bytes((tmp_path / "a.npz").read_bytes()[:50])
     with pytest.raises(InputError, match="damaged"):
-        store.load(tmp_path / "a.npz")
+        store.load(tmp_path / "a.npz", list[schemas.Scale])
+
+
+def test_a_field_cannot_be_renamed_without_its_stored_name(tmp_path):
+    class Stored(schemas.Part, tag="test"):
+        old: int
+
+    renamed = dataclasses.make_dataclass("Renamed", ["new"])
+    with pytest.raises(TypeError, match="differ in"):
+        store.stored(Stored)(renamed)
+    store.save(store.stored(Stored, new="old")(renamed)(3), tmp_path / "a.npz")
+    assert b'"old": 3' in np.load(tmp_path / "a.npz")["layout"].tobytes()
+    assert store.load(tmp_path / "a.npz", Stored) == renamed(3)
 
 
 def test_results_come_in_order_whichever_ends_first():

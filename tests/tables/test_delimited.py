@@ -45,6 +45,8 @@ def test_dialects_read_alike(saved, content, expect):
         ("gbk", "正常"),
         ("big5", "正常"),
         ("big5", "最近血壓有點高，應該吃什麼藥比較好"),
+        ("cp932", "パスワードを忘れてしまいました"),
+        ("utf-8", "é"),
         ("cp1252", "Le café était déjà froid – 5 € à rembourser"),
     ],
 )

@@ -133,7 +133,7 @@ def clean(
     id
         The column that identifies a row.
     group
-        Rows with the same value here, such as one patient's, never vouch for each other.
+        Rows with the same value here, such as one patient's, stay in one cross-validation fold.
     trusted, trusted_random
         The column of checked labels, empty elsewhere, and whether those rows are a random sample.
     holdout
@@ -157,7 +157,8 @@ def clean(
     min_confidence
         How probable a new label must be. At 1, nothing is changed.
     seed
-        The same seed gives the same result, whatever the order of the rows or the number of workers.
+        For the random rows of the review, and the folds of polishing. The default method's verdicts depend on the
+        table alone, and not on the seed, the order of the rows or the number of workers.
     reading
         A file's sheet or encoding, or that it has no header.
     output, overwrite

@@ -63,17 +63,17 @@ def find_errors(
     >>> bool(errors.wrong[0]), int(errors.suggested[0])
     (True, 0)
     """
-    cells, chances = with_labels(None, labels)[0].to_series(), np.asarray(probabilities)
-    names = Classes(class_names(chances, classes, cells), {})
+    cells, predicted = with_labels(None, labels)[0].to_series(), np.asarray(probabilities)
+    names = Classes(class_names(predicted, classes, cells), {})
     distinct = cells.unique()
     given = cells.replace_strict(distinct, names.encode(distinct)).cast(pl.Int32).fill_null(-1).to_numpy()
-    if len(given) != len(chances) or (given < 0).any():
+    if len(given) != len(predicted) or (given < 0).any():
         raise InputError("give each row of the probabilities one label, which is among the classes")
-    check_values(chances, 0)
+    check_values(predicted, 0)
     labels_of, step = partial(Labels.single, classes=len(names)), max(CHUNK_CELLS // len(names), 1)
 
     def sample_of(rows: np.ndarray | slice) -> Sample:
-        return Sample.of_probabilities(labels_of(given[rows]), chances[rows].astype(np.float32))
+        return Sample.of_probabilities(labels_of(given[rows]), predicted[rows].astype(np.float32))
 
     def verdicts(start: int) -> pl.DataFrame:
         part = sample_of(slice(start, start + step))
@@ -82,12 +82,12 @@ def find_errors(
 
     # The lowest hashes are a sample that does not depend on the order of the rows.
     keys = content_keys(
-        pl.DataFrame({"own": chances[np.arange(len(given)), given], "first": chances[:, 0], "label": given})
+        pl.DataFrame({"own": predicted[np.arange(len(given)), given], "first": predicted[:, 0], "label": given})
     )
     size = min(max(FIT_ROWS, ROWS_A_BALLOT * len(names)), len(keys))
     rows = np.argpartition(keys, size - 1)[:size]
     rows = rows[np.argsort(keys[rows])]
-    check_against_labels(chances[rows], given[rows], names)
+    check_against_labels(predicted[rows], given[rows], names)
     judge = Judge.of(without_learners(sample_of(rows), assume_noise), names, np.bincount(given, minlength=len(names)))
     with start_workers(jobs) as workers:
         found = pl.concat(workers.map(verdicts, range(0, len(given), step), title="Checking labels"))

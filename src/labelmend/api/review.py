@@ -17,7 +17,7 @@ from labelmend.messages import check_at_least
 from labelmend.parallel import start_workers
 from labelmend.review.changes import Changes, Snapshot
 from labelmend.review.queue import next_rows
-from labelmend.review.session import ReviewSession, patiently
+from labelmend.review.session import ReviewSession, with_retries
 from labelmend.review.sheets import ANSWER, GIVEN, SUGGESTED, TICKET, Ticket, read_sheet, unknown_class
 from labelmend.runs.preview import ROUND_ROWS
 from labelmend.runs.run import KIND
@@ -50,7 +50,7 @@ class Review:
     @property
     def session(self) -> ReviewSession:
         if self._desk.run.folder != self.folder or not self._desk.current:
-            self._desk = patiently(lambda: ReviewSession.open(self.folder))
+            self._desk = with_retries(lambda: ReviewSession.open(self.folder))
         return self._desk
 
     @property

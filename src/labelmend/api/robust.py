@@ -71,7 +71,7 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, *, trusted: Any = None, groups: Any = None) -> "RobustClassifier":
-        """`trusted` holds checked labels, and None or NaN elsewhere. Rows of one group never vouch for each other."""
+        """`trusted` holds checked labels, and None or NaN elsewhere. Each group stays in one fold."""
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         features, y = self._features(X, reset=True), column_or_1d(y, warn=True)
@@ -112,8 +112,8 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):
         if features.width == len(self._model.columns):  # by place, as scikit-learn has compared any names
             features = pl.DataFrame(dict(zip(self._model.columns, features, strict=True)))
         scored = predict(self._model, features, probabilities=True, jobs=self._jobs)
-        chances = scored[:, -len(self.classes_) :].to_numpy()
-        return chances / chances.sum(axis=1, keepdims=True)
+        predicted = scored[:, -len(self.classes_) :].to_numpy()
+        return predicted / predicted.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's most probable true label."""

@@ -9,7 +9,7 @@ import polars as pl
 from labelmend import store
 from labelmend.cleaning import pipeline
 from labelmend.cleaning.extras import Extras
-from labelmend.cleaning.preparing import dealt, load_graph
+from labelmend.cleaning.preparing import load_graph, partitioned
 from labelmend.options import Options, check_confidence
 from labelmend.parallel import Workers
 from labelmend.report.run import write_report
@@ -23,7 +23,7 @@ def make_run(table: Table, options: Options, extras: Extras, target: Path, worke
     """Clean `table` into the folder `target`. The answers of an earlier run there are used, and kept."""
     graph, answers = load_graph(extras.graph), read_answers(target)
     placed = place_answers(answers, table, workers)
-    with dealt(table, options, replace(extras, graph=graph), target, workers, answers_frame(placed)) as buckets:
+    with partitioned(table, options, replace(extras, graph=graph), target, workers, answers_frame(placed)) as buckets:
         method = pipeline.learn(buckets, graph, workers)
         with store.new_folder(target, KIND, overwrite=overwrite) as draft:
             write_report(pipeline.judge(buckets, method, draft, workers, stray_answers=len(answers) - len(placed)))

@@ -150,11 +150,11 @@ def train(
 
 def _robust(table: Table, options: Options, extras: Extras, target: Path, workers: Workers) -> Trained:
     from labelmend.cleaning import pipeline
-    from labelmend.cleaning.preparing import dealt, load_graph
-    from labelmend.training.teaching import fit_robust
+    from labelmend.cleaning.preparing import load_graph, partitioned
+    from labelmend.training.learning import fit_robust
 
     graph = load_graph(extras.graph)
-    with dealt(table, options, replace(extras, graph=graph), target, workers) as buckets:
+    with partitioned(table, options, replace(extras, graph=graph), target, workers) as buckets:
         plan = buckets.plan
         if not plan.columns:
             raise InputError(f"{table.name} has no column to predict from: name one with --text or --feature")

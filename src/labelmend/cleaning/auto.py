@@ -13,14 +13,13 @@ from labelmend.features.columns import tabular_arrays
 from labelmend.features.duplicates import NearDuplicateIndex, detailed, signatures
 from labelmend.features.matrices import Featurizer, Matrices, occurrences
 from labelmend.labels.classes import Classes
-from labelmend.learners.committee import Committee
+from labelmend.learners.ensemble import Ensemble
 from labelmend.model.candidates import Candidates
-from labelmend.model.crossfit import FOLDS, Outcome, Sample, cross_fit
+from labelmend.model.crossfit import FOLDS, CrossFit, Sample, cross_fit
 from labelmend.model.folds import fold_of
 from labelmend.model.inputs import Inputs
-from labelmend.model.misfits import least_familiarity, misfits
+from labelmend.model.outliers import least_familiarity, outliers
 from labelmend.parallel import Workers
-from labelmend.store import stored
 from labelmend.tasks import reasons, safeguards
 from labelmend.tasks.explainer import Explainer
 from labelmend.tasks.judge import Judge
@@ -31,7 +30,6 @@ if TYPE_CHECKING:
     from labelmend.graph.features import Entities
 
 
-@stored("preprocessor")
 @dataclass(frozen=True)
 class Preprocessor:
     """How rows are read and put in folds."""
@@ -53,13 +51,12 @@ class Preprocessor:
         return Sample(matrices, rows.labels, folds, rows.probabilities), leaders
 
 
-@stored("auto")
 @dataclass(frozen=True)
 class Auto:
     """All that was learned, which can judge any row of the table."""
 
     preprocessor: Preprocessor
-    students: list[Committee]
+    students: list[Ensemble]
     judge: Judge
     classes: Classes
     centres: np.ndarray | None  # of each class's numbers
@@ -75,7 +72,7 @@ class Auto:
         pooled, named = safeguards.pooled_votes(rows)
         candidates = sample.out_of_fold(self.students, named)
         confidence = candidates.best(self.judge.noise.model.prior(candidates))[1]
-        misfit = misfits(sample, self.students, confidence, self.least_fit)
+        misfit = outliers(sample, self.students, confidence, self.least_fit)
         return self.judge.judge_rows(rows, pooled, candidates, misfit), candidates
 
 
@@ -111,15 +108,15 @@ def study(buckets: Buckets, entities: "Entities | None") -> tuple[Preprocessor, 
 def learn(buckets: Buckets, entities: "Entities | None", workers: Workers) -> Auto:
     options, studied = buckets.plan.options, workers.keep(study, buckets, entities)
     sample = workers.keep(lambda studied: studied[1], studied)
-    outcome = cross_fit(sample, workers, assume_noise=options.assume_noise)
-    return workers.call(_conclude, studied, outcome, buckets)
+    fitted = cross_fit(sample, workers, assume_noise=options.assume_noise)
+    return workers.call(_conclude, studied, fitted, buckets)
 
 
-def _conclude(studied: tuple[Preprocessor, Sample], outcome: Outcome, buckets: Buckets) -> Auto:
+def _conclude(studied: tuple[Preprocessor, Sample], fitted: CrossFit, buckets: Buckets) -> Auto:
     (preprocessor, sample), plan, centres = studied, buckets.plan, None
     if (numbers := sample.matrices.numbers) is not None:
-        suggested = outcome.noise.infer(outcome.candidates, outcome.labels).suggested
+        suggested = fitted.noise.infer(fitted.candidates, fitted.labels).suggested
         centres = reasons.class_centres(numbers, suggested, len(plan.sizes))
-    least_fit = least_familiarity(sample, outcome.students) if outcome.noise.predictive else 0.0
-    judge = plan.task.judge(outcome, plan.classes, plan.sizes)
-    return Auto(preprocessor, outcome.students, judge, plan.classes, centres, least_fit)
+    least_fit = least_familiarity(sample, fitted.students) if fitted.noise.predictive else 0.0
+    judge = plan.task.judge(fitted, plan.classes, plan.sizes)
+    return Auto(preprocessor, fitted.students, judge, plan.classes, centres, least_fit)

@@ -1,4 +1,4 @@
-"""Deal a table's rows into buckets by the hash of their content.
+"""Partition a table's rows into buckets by the hash of their content.
 
 Copies of a row then meet, the first buckets are a fair sample, and neither the order of the rows nor the number of
 workers can change a result.
@@ -15,7 +15,7 @@ import polars as pl
 from labelmend.cleaning.plan import Plan
 from labelmend.features.columns import content_keys, prepare
 from labelmend.parallel import Workers, start_workers
-from labelmend.parallel.exchange import Exchange, Parcel
+from labelmend.parallel.exchange import Exchange, Partitions
 from labelmend.progress import show_progress
 from labelmend.tables import as_text
 from labelmend.tables.marks import held_out
@@ -34,21 +34,21 @@ class Buckets:
     count: int
 
     @classmethod
-    def deal(cls, plan: Plan, workers: Workers) -> "Buckets":
-        """Deal the table, except for shards that an interrupted run has dealt."""
+    def partition(cls, plan: Plan, workers: Workers) -> "Buckets":
+        """Partition the table, except for the shards that an interrupted run has done."""
         needed = max(plan.rows / BUCKET_ROWS, plan.rows * plan.row_cells / BUCKET_CELLS)
         buckets = cls(plan, min(int(needed) + 1, MAX_BUCKETS))
         waiting = [shard for shard in range(len(plan.table.shards)) if not buckets._exchange.sent(shard)]
-        list(workers.map(_deal_shard, waiting, buckets, title="Preparing"))
+        list(workers.map(_partition_shard, waiting, buckets, title="Preparing"))
         return buckets
 
     def with_features(self, workers: Workers) -> "Buckets":
-        """These buckets, or new ones if they were dealt without the features, as for a user's probabilities alone."""
+        """These buckets, or new ones if these lack the features, as for a user's probabilities alone."""
         plan = self.plan
         if plan.options.builtin:
             return self
         options = replace(plan.options, builtin=True)
-        return self.deal(replace(plan, options=options, scratch=plan.scratch / "features"), workers)
+        return self.partition(replace(plan, options=options, scratch=plan.scratch / "features"), workers)
 
     @property
     def _exchange(self) -> Exchange:
@@ -103,7 +103,7 @@ def _thinned(part: pl.DataFrame) -> pl.DataFrame:
     return part.sort(ORDER).filter((pl.int_range(pl.len()) % step == step // 2).over("key") | (pl.col("trusted") >= 0))
 
 
-def _deal_shard(shard: int, buckets: Buckets) -> None:
+def _partition_shard(shard: int, buckets: Buckets) -> None:
     plan = buckets.plan
     # A single large file keeps the cores busy too, and shows its progress by the batch.
     with start_workers(plan.threads) as threads, nullcontext() if len(plan.table.shards) == 1 else show_progress(False):
@@ -119,11 +119,11 @@ def _numbered(plan: Plan, shard: int) -> Iterator[tuple[pl.DataFrame, int]]:
         start += len(batch)
 
 
-def _addressed(numbered: tuple[pl.DataFrame, int], buckets: Buckets) -> list[Parcel]:
+def _addressed(numbered: tuple[pl.DataFrame, int], buckets: Buckets) -> list[Partitions]:
     rows = _prepared(*numbered, buckets.plan)
     receivers = ((rows["key"].to_numpy() >> 32) * buckets.count >> 32).astype(np.int64)
     trusted = rows.filter(pl.col("trusted") >= 0, ~pl.col("holdout"))
-    return [Parcel.of(rows, receivers), Parcel.of(trusted, np.full(len(trusted), buckets.count))]
+    return [Partitions.of(rows, receivers), Partitions.of(trusted, np.full(len(trusted), buckets.count))]
 
 
 def _prepared(batch: pl.DataFrame, start: int, plan: Plan) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""Cross-validate a user's own classifier on our folds, in which copies of a row cannot vouch for each other."""
+"""Cross-validate a user's own classifier on our folds, which keep the copies of a row together."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -49,7 +49,7 @@ def cross_validate(plan: Plan, extras: Extras, workers: Workers) -> np.ndarray:
         options=replace(plan.options, builtin=True),
         scratch=plan.scratch / "bare",
     )
-    rows = Buckets.deal(bare, workers).everything()
+    rows = Buckets.partition(bare, workers).everything()
     found = occurrences(rows.features, plan.columns)
     matrices = Featurizer.fit(rows.features, plan.columns, found).transform(rows.features, found)
     marks = signatures(len(rows), found, matrices)

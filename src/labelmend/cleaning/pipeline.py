@@ -10,9 +10,9 @@ from labelmend.cleaning import auto, polish
 from labelmend.cleaning.buckets import Buckets
 from labelmend.cleaning.describing import describe, vote_counts
 from labelmend.cleaning.plan import Plan
-from labelmend.cleaning.preview import Choice, nominate, shown_columns
+from labelmend.cleaning.preview import PreviewSelection, preview_rows, shown_columns
 from labelmend.parallel import Workers
-from labelmend.parallel.exchange import BLOCK_ROWS, Blocks, Exchange, Parcel
+from labelmend.parallel.exchange import BLOCK_ROWS, Blocks, Exchange, Partitions
 from labelmend.runs.preview import RowCollector
 from labelmend.runs.run import VERDICTS, Run, Settings
 from labelmend.runs.tallies import total
@@ -38,7 +38,7 @@ def learn(buckets: Buckets, graph: "Graph | None", workers: Workers) -> Method:
         entities = Entities.of(graph)
     saved = buckets.plan.scratch / LEARNED_FILE
     if saved.exists():
-        return store.load(saved)
+        return store.load_checkpoint(saved)
     method: Method
     if options.method == "polish":
         chosen = {name: value for name in ("alpha", "depth") if (value := getattr(options, name)) is not None}
@@ -47,7 +47,7 @@ def learn(buckets: Buckets, graph: "Graph | None", workers: Workers) -> Method:
         method = auto.learn(buckets, entities, workers)
     if buckets.plan.resumable:
         with store.new_file(saved) as draft:
-            store.save(method, draft)
+            store.save_checkpoint(method, draft)
     return method
 
 
@@ -57,12 +57,12 @@ def judge(buckets: Buckets, method: Method, folder: Path, workers: Workers, **no
     verdicts = Blocks(folder / VERDICTS, plan.rows)
     exchange = Exchange(plan.scratch / "verdicts", buckets.count, len(verdicts))
     votes = pl.DataFrame(schema={"ballot": pl.Int32, "suggested": pl.Int32, "votes": pl.Int64})
-    nominees = []
+    selected = []
     judged = workers.map(_judge_bucket, range(buckets.count), buckets, method, exchange, title="Checking labels")
-    for counts, nominated in judged:
+    for counts, is_selected in judged:
         votes = total([votes, counts], ["ballot", "suggested"])
-        nominees.append(nominated)
-    choice = Choice.of([part for part in nominees if len(part)], plan)
+        selected.append(is_selected)
+    choice = PreviewSelection.of([part for part in selected if len(part)], plan)
     ordered = workers.map(_put_in_order, range(len(verdicts)), exchange, verdicts, choice, title="Ordering")
     chosen = choice.join(list(ordered), plan)
     run = Run(folder, _settings(plan))
@@ -76,21 +76,21 @@ def judge(buckets: Buckets, method: Method, folder: Path, workers: Workers, **no
 
 
 def _judge_bucket(bucket: int, buckets: Buckets, method: Method, exchange: Exchange) -> list[pl.DataFrame]:
-    """Send a bucket's verdicts on. Return the counts of its votes, and its nominees for the preview."""
-    saved = [buckets.plan.scratch / f"{name}-{bucket}.arrow" for name in ("votes", "nominees")]
+    """Send a bucket's verdicts on. Return the counts of its votes, and its selected for the preview."""
+    saved = [buckets.plan.scratch / f"{name}-{bucket}.arrow" for name in ("votes", "selected")]
     if exchange.sent(bucket) and all(path.exists() for path in saved):
         return [pl.read_ipc(path.read_bytes()) for path in saved]
     rows = buckets.read(bucket)
     verdicts = method.verdicts(rows) if len(rows) else pl.DataFrame(schema={"row": pl.Int64, "suggested": pl.Int32})
-    exchange.send(bucket, [Parcel.of(verdicts, verdicts["row"].to_numpy() // BLOCK_ROWS)])
-    results = [vote_counts(rows, verdicts), nominate(rows, verdicts, buckets) if len(rows) else verdicts]
+    exchange.send(bucket, [Partitions.of(verdicts, verdicts["row"].to_numpy() // BLOCK_ROWS)])
+    results = [vote_counts(rows, verdicts), preview_rows(rows, verdicts, buckets) if len(rows) else verdicts]
     for path, frame in zip(saved, results, strict=True):
         with store.new_file(path, overwrite=True) as draft, draft.open("wb") as file:
             frame.write_ipc(file)
     return results
 
 
-def _put_in_order(block: int, exchange: Exchange, verdicts: Blocks, choice: Choice) -> pl.DataFrame:
+def _put_in_order(block: int, exchange: Exchange, verdicts: Blocks, choice: PreviewSelection) -> pl.DataFrame:
     """Store a block of verdicts, and return its rows of the preview."""
     rows = choice.mark_sample(exchange.receive(block).sort("row"))
     verdicts.write(block, rows.drop("row"))

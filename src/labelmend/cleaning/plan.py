@@ -103,12 +103,12 @@ def make_plan(
     found = survey(table, options, skip, workers)
     if found.rows < MIN_ROWS:
         raise InputError(f"{table.name} has {found.rows} rows: labelmend needs {MIN_ROWS} or more to learn from")
-    said = [workers.call(source.spoken, table, found.counts, found.held) for source in label_sources]
-    spoken, held = (reduce(or_, parts) for parts in zip(*said, strict=True))
+    said = [workers.call(source.label_counts, table, found.counts, found.held) for source in label_sources]
+    label_counts, held = (reduce(or_, parts) for parts in zip(*said, strict=True))
     # Nothing of a held-out row may reach the fit, so the classes that only such rows have come last, and are cut off.
-    unheld = {name: counts - held.get(name, Counter()) for name, counts in spoken.items()}
+    unheld = {name: counts - held.get(name, Counter()) for name, counts in label_counts.items()}
     given = sum(unheld.values(), Counter[str]())
-    if not given and any(spoken.values()):
+    if not given and any(label_counts.values()):
         raise InputError("every row with a label is held out: leave some to learn from")
     columns, unused = choose_features(table, options, skip, found)
     sample = prepare(found.sample, columns, table.decimal)
@@ -116,8 +116,8 @@ def make_plan(
     cased = cased_labels(found.sample[options.label[0]], sample, columns) if len(options.label) == 1 else set()
     task = task_for(unheld)
     learned = task.parse(unheld, checked[0], label_sources[0].name, cased)
-    classes = learned.with_others([*checked[1], *(name for counts in spoken.values() for name in counts)])
-    sources = number_ballots(spoken, classes)
+    classes = learned.with_others([*checked[1], *(name for counts in label_counts.values() for name in counts)])
+    sources = number_ballots(label_counts, classes)
     own = extras.probabilities is not None or extras.estimator is not None
     if not columns and not own and len(sources.names) == 1:
         reasons = "".join(f"; '{name}': {reason}" for name, reason in unused.items())

@@ -22,7 +22,6 @@ from labelmend.labels.classes import Classes
 from labelmend.learners.bayes import VOTERS, FoldedBayes
 from labelmend.model.folds import fold_of
 from labelmend.parallel import Workers
-from labelmend.store import stored
 from labelmend.tasks import reasons, safeguards
 from labelmend.tasks.rows import Rows
 from labelmend.tasks.verdicts import Judgement, verdicts
@@ -33,7 +32,6 @@ if TYPE_CHECKING:
 KNOTS_A_BIN = 4  # a number is counted as one of about eight bins
 
 
-@stored("counter")
 @dataclass(frozen=True)
 class Counter:
     """Turns rows into the counts that naive Bayes reads, and puts them in folds."""
@@ -63,7 +61,6 @@ class Counter:
         return fold_of(rows["group"], VOTERS, self.seed)
 
 
-@stored("polish")
 @dataclass(frozen=True)
 class Polish:
     counter: Counter

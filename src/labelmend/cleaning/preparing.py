@@ -26,10 +26,10 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def dealt(
+def partitioned(
     table: Table, options: Options, extras: Extras, target: Path, workers: Workers, answers: pl.DataFrame = NO_ANSWERS
 ) -> Iterator[Buckets]:
-    """Survey the table and deal it into buckets, which last as long as the block, in a folder beside `target`."""
+    """Survey the table and partition it into buckets, which last as long as the block, in a folder beside `target`."""
     if (options.alpha, options.depth) != (None, None) and (options.method != "polish" or extras.graph is None):
         raise InputError("--alpha and --depth weigh a graph for polishing: add --method polish and --graph")
     job = _job(table, options, extras, answers)
@@ -37,7 +37,7 @@ def dealt(
     with store.scratch_folder(target, job) as scratch, threadpool_limits(1):
         plan = make_plan(table, options, extras, workers, scratch, answers)
         gather_probabilities(plan, extras, workers)
-        yield Buckets.deal(plan, workers)
+        yield Buckets.partition(plan, workers)
 
 
 def load_graph(graph: Any) -> "Graph | None":

@@ -23,7 +23,7 @@ COPY_GROUPS, COPIES_A_GROUP = 30, 4
 OTHER_COLUMNS = 40  # that are kept beside the features
 
 
-def nominate(rows: Rows, verdicts: pl.DataFrame, buckets: Buckets) -> pl.DataFrame:
+def preview_rows(rows: Rows, verdicts: pl.DataFrame, buckets: Buckets) -> pl.DataFrame:
     """One bucket's rows for the preview. `draw` is a row's place in the random order, if that is near its start."""
     plan, confidence, unchecked = buckets.plan, verdicts["confidence"].to_numpy(), rows["trusted"] < 0
     wanted = np.clip(DRAWN_CELLS / max(plan.row_cells, 1), LEAST_DRAWN, MOST_DRAWN) + len(plan.answers)
@@ -55,33 +55,33 @@ def _highest(scores: np.ndarray, count: float) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Choice:
-    """All the buckets' nominees."""
+class PreviewSelection:
+    """All the buckets' selected."""
 
-    nominees: pl.DataFrame
+    selected: pl.DataFrame
     sample: pl.Series  # the rows of the random sample that review has reached
     leaders: pl.Series  # of the groups of copies to list
 
     @classmethod
-    def of(cls, parts: list[pl.DataFrame], plan: Plan) -> "Choice":
-        nominees = pl.concat(parts)
-        leaders = nominees.filter("listed")["leader"].unique().sort().head(COPY_GROUPS)
-        return cls(nominees, reached(nominees, plan.answers.filter("random")["row"]), leaders)
+    def of(cls, parts: list[pl.DataFrame], plan: Plan) -> "PreviewSelection":
+        selected = pl.concat(parts)
+        leaders = selected.filter("listed")["leader"].unique().sort().head(COPY_GROUPS)
+        return cls(selected, reached(selected, plan.answers.filter("random")["row"]), leaders)
 
     def mark_sample(self, verdicts: pl.DataFrame) -> pl.DataFrame:
         return verdicts.with_columns(pl.col("sampled") | pl.col("row").is_in(self.sample.implode()))
 
     def among(self, verdicts: pl.DataFrame) -> pl.DataFrame:
         """The chosen rows of a block of verdicts, and the rows that they are copies of."""
-        nominated = pl.col("row").is_in(self.nominees["row"].implode())
+        is_selected = pl.col("row").is_in(self.selected["row"].implode())
         copies = verdicts.filter(pl.col("leader").is_in(self.leaders.implode())).filter(_first_copies())
         return pl.concat(
-            [copies.with_columns(listed=True), verdicts.filter(nominated).with_columns(listed=False)]
+            [copies.with_columns(listed=True), verdicts.filter(is_selected).with_columns(listed=False)]
         ).unique("row", keep="first", maintain_order=True)
 
     def join(self, parts: list[pl.DataFrame], plan: Plan) -> pl.DataFrame:
         """The preview's verdicts, in the table's order. With several sources, `votes` has each one's name and class."""
-        rows = pl.concat(parts).join(self.nominees.select("row", "draw", "votes"), on="row", how="left").sort("row")
+        rows = pl.concat(parts).join(self.selected.select("row", "draw", "votes"), on="row", how="left").sort("row")
         listed = rows.filter("listed").filter(_first_copies())["row"]
         rows = rows.with_columns(listed=pl.col("row").is_in(listed.implode()), decimal=pl.lit(plan.table.decimal))
         sources = plan.sources

@@ -132,7 +132,7 @@ def evaluate(
     method
         The methods to score; by default, all.
     folds
-        The groups into which the topics are dealt.
+        How many folds of whole topics.
     label_share
         The share of the training topics' trusted labels to keep. The held-out topics keep all of theirs.
     output, overwrite
@@ -255,5 +255,7 @@ class _Predicting:
     name: str
 
     def __call__(self, batch: pl.DataFrame, _shard: int = 0, _start: int = 0) -> pl.DataFrame:
-        chances = self.model.p_positive(self.columns.places(batch), self.signatures) if len(batch) else np.zeros(0)
-        return pl.DataFrame({self.name: chances.astype(np.float64).round(DECIMALS)})
+        probabilities = (
+            self.model.p_positive(self.columns.places(batch), self.signatures) if len(batch) else np.zeros(0)
+        )
+        return pl.DataFrame({self.name: probabilities.astype(np.float64).round(DECIMALS)})

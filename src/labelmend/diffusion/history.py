@@ -17,7 +17,7 @@ from scipy import sparse
 from labelmend.diffusion.camps import find_camps
 from labelmend.diffusion.records import PLACE, Records
 from labelmend.diffusion.topics import Themes
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 
 # A feature is one or more columns, named "feature" or "feature.part".
 PIVOTS = ("ID", "OD", "TD")
@@ -78,7 +78,7 @@ class Ledgers(NamedTuple):
     received: AppliedAnswers
 
 
-@stored("diffusion_history")
+@stored(schemas.History)
 @dataclass(frozen=True)
 class History:
     """The log, summed for each poster, replier and topic that occur together."""

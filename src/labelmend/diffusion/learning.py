@@ -12,7 +12,7 @@ from labelmend.errors import InputError
 from labelmend.features.columns import prepare
 from labelmend.model.crossfit import FOLDS
 from labelmend.options import Options
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 from labelmend.tables import Table, open_table
 from labelmend.transfer import TransferModel, fit_transfer
 from labelmend.transfer.model import check_method
@@ -22,7 +22,7 @@ MIN_LABELS = 5  # of each sign, for a source to be learned from
 POSITIVE, NEGATIVE, FOLD = "positive", "negative", "fold"
 
 
-@stored("diffusion_learner")
+@stored(schemas.DiffusionLearner)
 @dataclass(frozen=True)
 class Learner:
     model: TransferModel

@@ -10,6 +10,7 @@ from labelmend import store
 from labelmend.diffusion.history import History, feature_of
 from labelmend.diffusion.learning import Examples, Learner
 from labelmend.diffusion.records import TRUSTED, Columns, Records
+from labelmend.store import schemas, stored
 
 KIND = "diffusion model"
 MODEL_FILE, SUMMARY_FILE = "model.npz", "summary.json"
@@ -17,7 +18,7 @@ MODEL_FILE, SUMMARY_FILE = "model.npz", "summary.json"
 _HAS_HISTORY = pl.col("replier").is_not_null() & (pl.col("topic").n_unique().over("replier") > 1)
 
 
-@store.stored("diffusion_model")
+@stored(schemas.DiffusionModel)
 @dataclass(frozen=True, repr=False)
 class DiffusionModel:
     """Get one from `labelmend.diffusion.train` or `labelmend.diffusion.load`.
@@ -88,4 +89,4 @@ def _describe(signs: pl.Series, trusted: pl.Series, used: bool) -> dict[str, Any
 
 def load(folder: store.Location) -> DiffusionModel:
     """Open a saved model. Nothing is unpickled, so a stranger's model can run no code."""
-    return store.load(store.open_folder(folder, KIND) / MODEL_FILE)
+    return store.load(store.open_folder(folder, KIND) / MODEL_FILE, schemas.DiffusionModel)

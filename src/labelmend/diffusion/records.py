@@ -13,7 +13,7 @@ from labelmend.features.matching import keys
 from labelmend.labels.classes import Classes, count_labels
 from labelmend.labels.weak import Labeler, Poles, label_texts
 from labelmend.parallel import Workers
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 from labelmend.tables import Shard, Table, as_identifiers, as_text
 
 TRUSTED = "trusted"  # the source that is the log's own label column
@@ -23,7 +23,7 @@ MAX_RECORDS = 10_000_000
 TOPIC_TEXTS, TOPIC_CHARACTERS = 200, 2_000  # the distinct texts that describe one topic, and the length of each
 
 
-@stored("diffusion_columns")
+@stored(schemas.DiffusionColumns)
 @dataclass(frozen=True)
 class Columns:
     """The user's names for what is known before a reply is written."""

@@ -14,13 +14,13 @@ RIDGE = 1e-3
 
 
 def topic_folds(topics: pl.Series, counted: np.ndarray, folds: int) -> np.ndarray:
-    """Each record's fold. Whole topics are dealt, largest first, to the fold with the fewest `counted` records."""
+    """Each record's fold. Whole topics go, largest first, to the fold with the fewest `counted` records."""
     frame = pl.DataFrame({"topic": topics, "size": counted}).group_by("topic").sum()
-    sizes, dealt = np.zeros(folds), {}
+    sizes, assigned = np.zeros(folds), {}
     for topic, size in frame.sort("size", "topic", descending=True).iter_rows():
-        dealt[topic] = int(sizes.argmin())
-        sizes[dealt[topic]] += size
-    return topics.replace_strict(dealt).to_numpy()
+        assigned[topic] = int(sizes.argmin())
+        sizes[assigned[topic]] += size
+    return topics.replace_strict(assigned).to_numpy()
 
 
 def auc(scores: np.ndarray, positive: np.ndarray) -> float:

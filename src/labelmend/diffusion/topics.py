@@ -9,7 +9,7 @@ from scipy.special import digamma
 
 from labelmend.features.folding import characters
 from labelmend.features.grams import SLOTS, grams
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 
 THEMES = 10
 PRIOR = 1 / THEMES
@@ -20,7 +20,7 @@ ROUNDS = 30
 SEEDS = 2**32  # all that scikit-learn takes
 
 
-@stored("diffusion_themes")
+@stored(schemas.Themes)
 @dataclass(frozen=True)
 class Themes:
     slots: np.ndarray  # of the words and pairs of words in the vocabulary
@@ -45,9 +45,9 @@ class Themes:
         weights, mass = self.weights[found.col], np.ones((len(topics), THEMES))
         for _ in range(ROUNDS):
             leaning = np.exp(digamma(mass))
-            chances = np.einsum("ij,ij->i", leaning[found.row], weights)
+            probabilities = np.einsum("ij,ij->i", leaning[found.row], weights)
             mass = PRIOR + leaning * (
-                sparse.coo_array((found.data / chances, found.coords), found.shape) @ self.weights
+                sparse.coo_array((found.data / probabilities, found.coords), found.shape) @ self.weights
             )
         return topics, mass / mass.sum(axis=1, keepdims=True)
 

@@ -133,9 +133,9 @@ def compare(
         tasks = track([(name, trial) for name in methods for trial in trials], "Comparing", len(methods) * len(trials))
         results = [_attempt(name, trial, tables, seed, workers) for name, trial in tasks]
     truth = np.concatenate([trial.truth for trial in trials])
-    chances = dict(zip(methods, np.split(np.concatenate(results), len(methods)), strict=True))
+    probabilities = dict(zip(methods, np.split(np.concatenate(results), len(methods)), strict=True))
     caption = f"Scored on {len(truth):,} {tested}. Percent, with 95% intervals; gain is over '{BASELINE}'."
-    comparison = Comparison(score_methods(truth, chances, baseline=BASELINE), caption)
+    comparison = Comparison(score_methods(truth, probabilities, baseline=BASELINE), caption)
     if output is not None:
         comparison.save(output, overwrite=overwrite)
     return comparison

@@ -18,7 +18,7 @@ KINDS = ("uniform", "pair", "conditional")
 NOISY_COLUMN = "noisy_label"
 DEFAULT_NOISE = 0.2
 RIVALS = 3  # the classes that one is mistaken for, under conditional noise
-RISK_RATIO = 4.0  # at most, between two classes' chances of a wrong label
+RISK_RATIO = 4.0  # at most, between two classes' probabilities of a wrong label
 
 
 def check_noise(noise: float, kind: str, seed: int) -> None:

@@ -16,7 +16,7 @@ from labelmend import store
 from labelmend.cleaning import pipeline, polish
 from labelmend.cleaning.buckets import Buckets
 from labelmend.cleaning.extras import Extras
-from labelmend.cleaning.preparing import dealt, load_graph
+from labelmend.cleaning.preparing import load_graph, partitioned
 from labelmend.errors import InputError
 from labelmend.experiments.corrupt import check_noise, with_noise
 from labelmend.learners.bayes import VOTERS, FoldedBayes
@@ -115,7 +115,7 @@ def _partitioned(table: Table, options: Options, graph: Any, jobs: int | None) -
     with (
         tempfile.TemporaryDirectory(prefix="labelmend-") as folder,
         start_workers(jobs) as workers,
-        dealt(table, options, Extras(graph=graph), Path(folder, KIND), workers) as buckets,
+        partitioned(table, options, Extras(graph=graph), Path(folder, KIND), workers) as buckets,
     ):
         yield buckets, workers
 

@@ -21,22 +21,22 @@ def score_methods(truth: np.ndarray, probabilities: Mapping[str, np.ndarray], *,
     >>> scores.select("method", "auc", "gain").rows()
     [('good', 100.0, 50.0), ('blind', 50.0, 0.0)]
     """
-    aucs = {method: _auc_terms(truth, chances) for method, chances in probabilities.items()}
+    aucs = {method: _auc_terms(truth, predicted) for method, predicted in probabilities.items()}
     rows = [
         {"method": method}
         | _interval("auc", aucs[method])
-        | _interval("accuracy", chances.argmax(axis=1) == truth)
+        | _interval("accuracy", predicted.argmax(axis=1) == truth)
         | _interval("gain", aucs[method] - aucs[baseline], least=-1)
-        for method, chances in probabilities.items()
+        for method, predicted in probabilities.items()
     ]
     return pl.DataFrame(rows).sort("auc", descending=True, maintain_order=True)
 
 
-def _auc_terms(truth: np.ndarray, chances: np.ndarray) -> np.ndarray:
+def _auc_terms(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     """A term for each row, such that the AUC is their mean and varies as a mean of independent terms would."""
     classes, total = np.unique(truth), np.zeros(len(truth))
     for label in classes:
-        own, scores = truth == label, chances[:, label]
+        own, scores = truth == label, predicted[:, label]
         beaten, beating = _share_below(scores[own], scores[~own]), 1 - _share_below(scores[~own], scores[own])
         auc = beaten.mean()
         total[own] += auc + (beaten - auc) / own.mean()

@@ -10,7 +10,7 @@ from labelmend.compiled import kernel
 from labelmend.errors import InputError
 from labelmend.features.folding import characters, fold
 from labelmend.features.grams import mix
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 from labelmend.tables import as_numbers, as_text, as_vectors
 
 Role = Literal["text", "number", "category", "vector", "terms"]  # terms: the columns of a sparse matrix, as text
@@ -21,7 +21,7 @@ _COMBINING = r"[\u0300-\u036f\u1161-\u11c2\u3099\u309a]"
 _LARGEST = float(np.finfo(np.float32).max)
 
 
-@stored("column")
+@stored(schemas.Column)
 @dataclass(frozen=True)
 class Column:
     name: str
@@ -58,7 +58,7 @@ def _prepare(cells: pl.Series, column: Column, decimal: str) -> pl.Series:
         text = text.str.normalize("NFC")
     if column.cased:  # keys and grams ignore case, so it is spelled out after the level
         text = text.replace("", None)
-        return text + CASE_MARK + text.str.replace_all(r"\P{Lu}", "0").str.replace_all(r"\p{Lu}", "1")
+        return text + CASE_MARK + text.str.encode("hex")
     return (fold(text) if column.role == "category" else text).replace("", None)
 
 

@@ -1,4 +1,4 @@
-"""Folds in which copies and near-copies of a row stay together, so that they cannot vouch for each other.
+"""Find near-copies of a row, which must share its cross-validation fold.
 
 Rows are compared by MinHash. In key order, a row joins an earlier *leader* that it is close to, or becomes a
 leader. Only leaders attract, so likeness never chains, and no step looks at all pairs.
@@ -13,7 +13,6 @@ from labelmend.compiled import kernel, prefetch
 from labelmend.features.columns import Column
 from labelmend.features.grams import Grams, mix
 from labelmend.features.matrices import Matrices
-from labelmend.store import stored
 
 HASHES, BANDS = 32, 6
 BAND_HASHES = 5
@@ -47,7 +46,6 @@ def signatures(rows: int, found: Sequence[Grams], matrices: Matrices | None = No
     return least.astype(np.uint16)
 
 
-@stored("duplicates")
 @dataclass(frozen=True)
 class NearDuplicateIndex:
     """The leaders among a sample of rows."""

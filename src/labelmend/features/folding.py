@@ -3,10 +3,8 @@
 One character always folds to one character, so a position in folded text is a position in the original.
 """
 
-import functools
-import threading
-import unicodedata
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,15 +13,14 @@ import pyarrow as pa
 from labelmend.compiled import kernel
 
 # Kinds of character. A LETTER's script puts spaces between words; an UNSPACED one's does not.
-UNKNOWN, SPACE, LETTER, UNSPACED, SYMBOL = range(5)
+SPACE, LETTER, UNSPACED, SYMBOL = range(1, 5)
 
-_CODE_POINTS = 0x110000
-_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
-
-# Filled as characters are met: asking about all of Unicode would take longer than a small run.
-KINDS = np.zeros(_CODE_POINTS, np.uint8)
-_folded = np.zeros(_CODE_POINTS, np.uint32)
-_filling = threading.Lock()
+# The project's own copy of Unicode's and OpenCC's tables, so that no upgrade of theirs can change a stored key.
+TABLE = Path(__file__).with_name("characters.npz")
+_table = dict(np.load(TABLE))
+KINDS = np.repeat(_table["kinds"], _table["lengths"])
+_folded = np.arange(len(KINDS), dtype=np.uint32)
+_folded[_table["changed"]] = _table["folded"]
 
 
 class Characters(NamedTuple):
@@ -47,9 +44,7 @@ def characters(texts: pl.Series) -> Characters:
     offsets, octets = utf8(texts)
     starts = np.empty(len(offsets), np.int64)
     points = np.empty(int(texts.str.len_chars().cast(pl.Int64).sum()), np.uint32)
-    unknown = np.zeros(_CODE_POINTS, np.bool_)
-    while _decode(offsets, octets, _folded, KINDS, starts, points, unknown):
-        _learn(np.flatnonzero(unknown).tolist())
+    _decode(offsets, octets, _folded, starts, points)
     return Characters(starts, points)
 
 
@@ -66,49 +61,12 @@ def fold(texts: pl.Series) -> pl.Series:
     return pl.Series(texts.name, array)
 
 
-@functools.cache
-def _simplifier() -> Any:
-    import opencc
-
-    return opencc.OpenCC("t2s")
-
-
-def _learn(points: list[int]) -> None:
-    with _filling:
-        for point in points:
-            character = chr(point)
-            plain = unicodedata.normalize("NFKC", character).casefold()
-            character = plain if len(plain) == 1 else character.lower()[0]
-            kind = _kind(character)
-            if kind == UNSPACED:
-                character = _simplifier().convert(character)[0]
-            _folded[point] = ord(character)
-            if not KINDS[ord(character)]:
-                _folded[ord(character)] = ord(character)
-            KINDS[point] = KINDS[ord(character)] = kind
-
-
-def _kind(character: str) -> int:
-    category = unicodedata.category(character)
-    if category[0] == "Z" or category in ("Cc", "Cf"):
-        return SPACE
-    if category[0] not in "LMN":
-        return SYMBOL
-    return UNSPACED if unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS) else LETTER
-
-
 @kernel
 def _decode(
-    offsets: np.ndarray,
-    octets: np.ndarray,
-    folded: np.ndarray,
-    kinds: np.ndarray,
-    starts: np.ndarray,
-    points: np.ndarray,
-    unknown: np.ndarray,
-) -> bool:
-    """Decode and fold UTF-8. Return whether any character is not in the tables yet, marking those in `unknown`."""
-    count, missed = 0, False
+    offsets: np.ndarray, octets: np.ndarray, folded: np.ndarray, starts: np.ndarray, points: np.ndarray
+) -> None:
+    """Decode and fold UTF-8."""
+    count = 0
     for row in range(len(offsets) - 1):
         starts[row] = count
         text, at = octets[offsets[row] : offsets[row + 1]], 0
@@ -125,12 +83,9 @@ def _decode(
                 for following in range(1, width):
                     point = point << 6 | text[at + following] & 0x3F
                 at += width
-            if not kinds[np.uint32(point)]:
-                unknown[point] = missed = True
             points[np.uint64(count)] = folded[np.uint32(point)]
             count += 1
     starts[-1] = count
-    return missed
 
 
 @kernel

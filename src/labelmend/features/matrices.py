@@ -12,7 +12,7 @@ from labelmend.compiled import kernel
 from labelmend.features.columns import Column, content_keys
 from labelmend.features.folding import characters
 from labelmend.features.grams import FAMILY_MASK, OTHER, SLOTS, Grams, grams
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 
 FAMILY_WEIGHTS = np.array([1.0, 0.8, 0.4, 1.0], np.float32)  # tokens, pairs, word pieces, other
 UNKNOWN_WEIGHT = 0.7
@@ -42,7 +42,7 @@ def occurrences(
     return found
 
 
-@stored("vocabulary")
+@stored(schemas.Vocabulary)
 @dataclass(frozen=True)
 class Vocabulary:
     """The grams that occur more than once, as columns of a sparse matrix."""
@@ -83,7 +83,7 @@ class Vocabulary:
         return matrix
 
 
-@stored("scale")
+@stored(schemas.Scale)
 @dataclass(frozen=True)
 class Scale:
     """Spreads a number evenly around zero: halfway between its standard score and its rank, so outliers are tame."""
@@ -111,7 +111,7 @@ class Scale:
         return [scaled, cells.is_null().to_numpy()] if self.flags_missing else [scaled]
 
 
-@stored("levels")
+@stored(schemas.Levels)
 @dataclass(frozen=True)
 class Levels:
     """One column for each common value of a category; being missing is a value."""
@@ -145,7 +145,7 @@ class Matrices:
         return Matrices([part[rows] for part in self.words], numbers, [part[rows] for part in self.vectors])
 
 
-@stored("featurizer")
+@stored(schemas.Featurizer)
 @dataclass(frozen=True)
 class Featurizer:
     """What turns prepared rows into matrices. It never sees a label."""

@@ -48,7 +48,10 @@ class Transformer:
         )
         self.width: int = self._config.get("hidden_size") or self._config["dim"]
         with weights.open("rb") as file:
-            self.fingerprint = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+            digest = hashlib.file_digest(file, "sha256")
+        for path in filter(Path.exists, map(folder.joinpath, SETTINGS)):
+            digest.update(path.read_bytes())
+        self.fingerprint = digest.hexdigest()[:16]
 
     def encode(self, texts: list[str], jobs: int | None) -> np.ndarray:
         tokens = [text.ids for text in self._tokenizer.encode_batch(texts, padding=None, truncation=self._truncation)]

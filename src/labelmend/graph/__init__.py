@@ -1,6 +1,7 @@
 """The knowledge graph: entities, and how closely they are related (Guo et al. 2014)."""
 
 from importlib import import_module
+from typing import Any
 
 __all__ = [
     "Graph",
@@ -17,7 +18,7 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> object:
+def __getattr__(name: str) -> Any:
     """Users know the functions of `labelmend.api.graph` by this package's name. They load on first use."""
     if name not in __all__:
         raise AttributeError(f"module 'labelmend.graph' has no attribute '{name}'")

@@ -14,7 +14,7 @@ from labelmend.features.matching import Matcher
 from labelmend.features.matrices import Vocabulary
 from labelmend.features.sparse import scale_rows
 from labelmend.graph.graph import Graph
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 
 NEIGHBOURS = 30  # the closest of an entity's that are used
 HUBS = 512  # the best-linked entities, by which every other is placed
@@ -26,7 +26,7 @@ CHUNK_ROWS = 4_096
 Parts = tuple[np.ndarray, np.ndarray, np.ndarray]  # of a sparse matrix: data, indices and row starts
 
 
-@stored("hubs")
+@stored(schemas.Hubs)
 @dataclass(frozen=True)
 class Hubs:
     """Places any text in the graph, even one that mentions no entity.
@@ -66,7 +66,7 @@ class Hubs:
         return _unit_rows(sparse.csr_array((strengths.ravel(), hubs.ravel(), starts), shape=(len(texts), HUBS)))
 
 
-@stored("entities")
+@stored(schemas.Entities)
 @dataclass(frozen=True)
 class Entities:
     """As much of a graph as a model needs."""

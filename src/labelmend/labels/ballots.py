@@ -13,16 +13,16 @@ from labelmend.labels.votes import Sources
 MAX_CELLS = 50_000_000  # of the table of ballots by classes
 CROWD = 4  # sources that say more than one class
 
-Spoken = dict[str, Counter[str]]  # for each source, how often it gave each spelling of a label
+LabelCounts = dict[str, Counter[str]]  # for each source, how often it gave each spelling of a label
 
 
-def number_ballots(spoken: Spoken, classes: Classes) -> Sources:
+def number_ballots(label_counts: LabelCounts, classes: Classes) -> Sources:
     said = {
         name: np.unique(classes.encode(pl.Series(list(counts), dtype=pl.String)))
-        for name, counts in spoken.items()
+        for name, counts in label_counts.items()
         if counts
     }
-    if _is_crowd(spoken, said) and len(said) * len(classes) ** 2 <= MAX_CELLS / 10:
+    if _is_crowd(label_counts, said) and len(said) * len(classes) ** 2 <= MAX_CELLS / 10:
         said = dict.fromkeys(said, np.arange(len(classes), dtype=np.int32))
     sizes = [len(labels) for labels in said.values()]
     if sum(sizes) * len(classes) > MAX_CELLS:
@@ -34,10 +34,10 @@ def number_ballots(spoken: Spoken, classes: Classes) -> Sources:
     return Sources(list(said), source, np.concatenate(list(said.values())), len(classes))
 
 
-def _is_crowd(spoken: Spoken, said: dict[str, np.ndarray]) -> bool:
+def _is_crowd(label_counts: LabelCounts, said: dict[str, np.ndarray]) -> bool:
     """Whether the sources are workers, who could say any class. Elsewhere, a source that says one class is a rule."""
-    choosing = [spoken[name].total() for name, labels in said.items() if len(labels) > 1]
-    return len(choosing) >= CROWD and 2 * sum(choosing) > sum(counts.total() for counts in spoken.values())
+    choosing = [label_counts[name].total() for name, labels in said.items() if len(labels) > 1]
+    return len(choosing) >= CROWD and 2 * sum(choosing) > sum(counts.total() for counts in label_counts.values())
 
 
 def ballots_of(sources: Sources, source: np.ndarray | int, label: np.ndarray) -> np.ndarray:

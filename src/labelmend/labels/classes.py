@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from labelmend.errors import InputError
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 from labelmend.tables.values import as_text
 
 MAX_CLASSES = 5_000
@@ -36,7 +36,7 @@ def count_labels(cells: pl.Series) -> Counter[str]:
     return Counter({spelling: count for spelling, count in counts.iter_rows() if spelling.strip()})
 
 
-@stored("classes")
+@stored(schemas.Classes)
 @dataclass(frozen=True)
 class Classes:
     """The classes in a fixed order, each named by its commonest spelling."""

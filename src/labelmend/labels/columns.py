@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from labelmend.features.sparse import as_lists
-from labelmend.labels.ballots import Spoken, ballots_of
+from labelmend.labels.ballots import LabelCounts, ballots_of
 from labelmend.labels.classes import Classes
 from labelmend.labels.votes import Sources
 from labelmend.options import Options
@@ -27,7 +27,7 @@ class LabelColumns:
     def name(self) -> str:
         return self.columns[0]
 
-    def spoken(self, table: Table, counts: Spoken, held: Spoken) -> tuple[Spoken, Spoken]:
+    def label_counts(self, table: Table, counts: LabelCounts, held: LabelCounts) -> tuple[LabelCounts, LabelCounts]:
         return {name: counts[name] for name in self.columns}, held
 
     def prepare(self, table: Table, sources: Sources, classes: Classes, folder: Path) -> int:

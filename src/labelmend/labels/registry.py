@@ -7,7 +7,7 @@ from typing import Protocol
 import polars as pl
 
 from labelmend.errors import InputError
-from labelmend.labels.ballots import Spoken
+from labelmend.labels.ballots import LabelCounts
 from labelmend.labels.classes import Classes
 from labelmend.labels.columns import LabelColumns
 from labelmend.labels.vote_table import VoteTable
@@ -22,7 +22,7 @@ class LabelSource(Protocol):
     def name(self) -> str:
         """For messages."""
 
-    def spoken(self, table: Table, counts: Spoken, held: Spoken, /) -> tuple[Spoken, Spoken]:
+    def label_counts(self, table: Table, counts: LabelCounts, held: LabelCounts, /) -> tuple[LabelCounts, LabelCounts]:
         """How often each source gives each label: in all rows, and in the held-out ones.
 
         `counts` and `held` have that already for the table's own columns of labels.

@@ -9,7 +9,7 @@ import polars as pl
 
 from labelmend.errors import InputError
 from labelmend.features.sparse import as_lists
-from labelmend.labels.ballots import Spoken, ballots_of
+from labelmend.labels.ballots import LabelCounts, ballots_of
 from labelmend.labels.classes import Classes, count_labels
 from labelmend.labels.votes import Sources
 from labelmend.options import Options
@@ -51,12 +51,12 @@ class VoteTable:
             raise InputError(f"{self.table.name} has a vote with no '{self.source}': fill that column in")
         return names
 
-    def spoken(self, data: Table, counts: Spoken, held: Spoken) -> tuple[Spoken, Spoken]:
+    def label_counts(self, data: Table, counts: LabelCounts, held: LabelCounts) -> tuple[LabelCounts, LabelCounts]:
         id, holdout, ids = str(self.options.id), self.options.holdout, np.empty(0, np.uint64)
         if holdout is not None:
             batches = (batch for shard in data.shards for batch in shard.batches([id, holdout]))
             ids = np.concatenate([_hashes(batch[id])[held_out(batch[holdout])] for batch in batches])
-        spoken, held = defaultdict[str, Counter[str]](Counter), defaultdict[str, Counter[str]](Counter)
+        label_counts, held = defaultdict[str, Counter[str]](Counter), defaultdict[str, Counter[str]](Counter)
         for shard in self.table.shards:
             for batch in shard.batches([self.source, self.label, *([self.id] if holdout else [])]):
                 count_labels(batch[self.label].head(1))  # refuses lists
@@ -64,9 +64,9 @@ class VoteTable:
                 pairs = pairs.with_columns(held=np.isin(_hashes(batch[self.id]), ids) if holdout else False)
                 for source, label, is_held, count in pairs.drop_nulls().group_by(pairs.columns).len().iter_rows():
                     if label.strip():
-                        spoken[source][label] += count
+                        label_counts[source][label] += count
                         held[source][label] += count * is_held
-        return dict(sorted(spoken.items())), dict(held)
+        return dict(sorted(label_counts.items())), dict(held)
 
     def prepare(self, data: Table, sources: Sources, classes: Classes, folder: Path) -> int:
         """Write each row's list of ballots, in the order of `data`. Return the votes that are for no row of it."""

@@ -7,12 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from labelmend.features.sparse import one_hot
-from labelmend.store import stored
 
 COPY_AGREEMENT = 0.85  # past this share of identical votes, two sources begin to count as one
 
 
-@stored("sources")
 @dataclass(frozen=True)
 class Sources:
     """The label sources. A *ballot* is one thing that one source ever says; ballots are sorted by source.

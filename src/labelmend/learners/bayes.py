@@ -7,12 +7,10 @@ from scipy import sparse
 
 from labelmend.compiled import WIDE, add_wide, kernel, wide_zeros
 from labelmend.learners.words import contrast, look_ahead, parts
-from labelmend.store import stored
 
 VOTERS = 10
 
 
-@stored("folded_bayes")
 @dataclass(frozen=True)
 class FoldedBayes:
     starts: np.ndarray  # feature `f` has the entries `starts[f]:starts[f + 1]`, one for each class it was seen with

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 
 PRIOR_ROWS_A_COLUMN = 1.0  # of a round covariance, added to the data's
 MAX_ROWS = 30_000
 
 
-@stored("discriminant")
+@stored(schemas.Discriminant)
 @dataclass(frozen=True)
 class Discriminant:
     weights: np.ndarray

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from labelmend.compiled import kernel
 from labelmend.learners.words import parts
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 
 TREES = 40
 ROWS_A_TREE = 24_000
@@ -20,7 +20,7 @@ LEAF = -1
 COLUMN_STEP = 32  # the columns are padded to a multiple of this, as shorter loops are not vectorised
 
 
-@stored("forest")
+@stored(schemas.Forest)
 @dataclass(frozen=True)
 class Forest:
     """A split node is (column, left child), and the right child follows it. A leaf is (LEAF, its row of `shares`)."""

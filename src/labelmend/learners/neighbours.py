@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 
 NEIGHBOURS = 24
 WIDTHS = 0.05, 0.25  # of cosine similarity, over which a neighbour's vote falls by a factor of e: one score each
@@ -17,7 +17,7 @@ CELLS_SEARCHED = 6
 FLOOR = 0.05
 
 
-@stored("neighbours")
+@stored(schemas.Neighbours)
 @dataclass(frozen=True)
 class Neighbours:
     vectors: np.ndarray

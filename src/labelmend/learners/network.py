@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 
 HIDDEN = 64
 BATCH = 256
@@ -17,7 +17,7 @@ DECAY = 10.0  # the precision of a Gaussian prior on each weight
 MOMENTUM, MEMORY = 0.9, 0.99  # Adam's two averages
 
 
-@stored("network")
+@stored(schemas.Network)
 @dataclass(frozen=True)
 class Network:
     hidden: np.ndarray

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from labelmend.compiled import WIDE, add_narrow, add_wide, kernel, prefetch, wide_zeros
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 
 SCORES = 4
 SHARP_BAYES, SMOOTH_BAYES, STRONGEST, SOFTMAX = range(SCORES)
@@ -27,7 +27,7 @@ _AHEAD = 12
 _TINY, _MOST_SCORE = 1e-8, np.float32(40)
 
 
-@stored("word_model")
+@stored(schemas.WordModel)
 @dataclass(frozen=True)
 class WordModel:
     starts: np.ndarray  # gram `g` has the entries `starts[g]:starts[g + 1]`

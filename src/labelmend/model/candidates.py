@@ -36,7 +36,7 @@ class Candidates:
         return cls(classes, scores, parts[0].others)
 
     def basis(self) -> np.ndarray:
-        """Views by mixtures of them that are uncorrelated. The scores are much alike, which would slow a search."""
+        """A basis of uncorrelated mixtures of the scores. The scores are much alike, which would slow a search."""
         scores = self.scores[:BASIS_ROWS].astype(np.float64)
         centred = (scores - scores.mean(axis=1, keepdims=True)).reshape(-1, scores.shape[2])
         spreads = np.sqrt((centred**2).mean(axis=0)) + LEAST_SPREAD

@@ -5,23 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelmend.features.matrices import Matrices
-from labelmend.learners.committee import Committee
+from labelmend.learners.ensemble import Ensemble
 from labelmend.model.posterior import softmax
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 
 
-@stored("classifier")
+@stored(schemas.StackedEnsemble, ensemble="committee")
 @dataclass(frozen=True)
-class WeighedCommittee:
-    """A committee, and how much each of its scores counts."""
+class StackedEnsemble:
+    """An ensemble, and how much each of its scores counts."""
 
-    committee: Committee
+    ensemble: Ensemble
     weights: np.ndarray
     bias: np.ndarray
 
     def probabilities(self, matrices: Matrices) -> np.ndarray:
         """Rows by classes."""
-        parts, weights = self.committee.scores(matrices), self.weights.astype(np.float32)
+        parts, weights = self.ensemble.scores(matrices), self.weights.astype(np.float32)
         logits = np.tile(self.bias.astype(np.float32), (len(parts[0]), 1))
         for scores in parts:
             own, weights = np.split(weights, [scores.shape[2]])

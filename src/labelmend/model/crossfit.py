@@ -15,7 +15,7 @@ from scipy import sparse
 from labelmend.features.matrices import Matrices
 from labelmend.features.sparse import one_hot, scale_rows
 from labelmend.labels.votes import Labels
-from labelmend.learners.committee import Committee
+from labelmend.learners.ensemble import Ensemble
 from labelmend.model.candidates import Candidates, shortlist
 from labelmend.model.inputs import AS_GIVEN, probability_scores
 from labelmend.model.noise import FIT_ROWS, FittedNoise, first_rows, fit_noise
@@ -26,7 +26,7 @@ FOLDS = 7
 LINE = np.array([0, 1, 3])  # teacher `t` leaves out the folds `t + LINE`, modulo FOLDS
 
 TRUSTED_WEIGHT = 4.0  # in training, beside a noisy row's 1
-TRUSTED_ROWS = 30  # from which they also teach a committee of their own
+TRUSTED_ROWS = 30  # from which they also teach an ensemble of their own
 TEACHER_TREES = 20
 LEAST_SHARE = 0.1  # smaller probabilities are dropped from a soft label
 TEACHER_ROWS = 30_000  # more would add time and little else
@@ -48,7 +48,7 @@ class Sample:
         return cls(Matrices([], None, []), labels, np.zeros(len(labels), np.int8), probabilities)
 
     def candidates(
-        self, committees: list[Committee], rows: np.ndarray, named: sparse.csr_array | None = None
+        self, ensembles: list[Ensemble], rows: np.ndarray, named: sparse.csr_array | None = None
     ) -> Candidates:
         """The scores of some rows. The classes in `named`, by default the rows' own, are always listed."""
         named = self.labels.named if named is None else named
@@ -56,14 +56,14 @@ class Sample:
         for start in range(0, max(len(rows), 1), step):
             chunk = rows[start : start + step]
             matrices = self.matrices[chunk]
-            scores = [part for committee in committees for part in committee.scores(matrices)]
+            scores = [part for ensemble in ensembles for part in ensemble.scores(matrices)]
             if self.probabilities is not None:
                 scores.append(probability_scores(self.probabilities[chunk]))
             scores = scores or [np.zeros((len(chunk), named.shape[1], 1), np.float32)]  # votes alone
             parts.append(shortlist(np.concatenate(scores, axis=-1) if scores[1:] else scores[0], named[chunk]))
         return Candidates.join(parts)
 
-    def out_of_fold(self, students: Sequence[Committee], named: sparse.csr_array) -> Candidates:
+    def out_of_fold(self, students: Sequence[Ensemble], named: sparse.csr_array) -> Candidates:
         """Each row's candidates, from the student that left out its fold."""
         parts = [
             self.candidates([student], np.flatnonzero(self.folds == fold), named)
@@ -73,8 +73,8 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    students: list[Committee]
+class CrossFit:
+    students: list[Ensemble]
     noise: FittedNoise
     labels: Labels  # of the sample
     candidates: Candidates  # out of fold, of the sample
@@ -94,7 +94,7 @@ def targets_of(soft: sparse.csr_array, labels: Labels, used: np.ndarray | bool =
     return noisy + scale_rows(trusted, TRUSTED_WEIGHT * weights)
 
 
-def cross_fit(sample: Sample, workers: Workers, *, assume_noise: bool) -> Outcome:
+def cross_fit(sample: Sample, workers: Workers, *, assume_noise: bool) -> CrossFit:
     """Learn the students and the noise model. `sample` may be one that the workers keep.
 
     It takes no seed: whether a table is cleaned must follow from the table alone.
@@ -102,31 +102,31 @@ def cross_fit(sample: Sample, workers: Workers, *, assume_noise: bool) -> Outcom
     labels, folds, featureless = workers.call(_known, sample)
     if featureless:
         return workers.call(without_learners, sample, assume_noise)
-    lessons = list(workers.map(_teach, range(FOLDS), sample, title="Learning from the given labels"))
-    first = workers.call(_fit_to_teachers, sample, lessons, assume_noise)
-    soft = list(workers.map(_soft_labels, enumerate(lessons), first.model, labels, folds, title="Correcting"))
-    del lessons
-    results = list(workers.map(_study, range(FOLDS), sample, soft, title="Learning from the corrected labels"))
+    predictions = list(workers.map(_fit_teacher, range(FOLDS), sample, title="Learning from the given labels"))
+    first = workers.call(_fit_to_teachers, sample, predictions, assume_noise)
+    soft = list(workers.map(_soft_labels, enumerate(predictions), first.model, labels, folds, title="Correcting"))
+    del predictions
+    results = list(workers.map(_fit_student, range(FOLDS), sample, soft, title="Learning from the corrected labels"))
     candidates = in_row_order([candidates for _, candidates in results], folds)
     noise = workers.call(_fit_to_students, sample, candidates, first, assume_noise)
-    return Outcome([student for student, _ in results], noise, labels, candidates)
+    return CrossFit([student for student, _ in results], noise, labels, candidates)
 
 
-def without_learners(sample: Sample, assume_noise: bool) -> Outcome:
+def without_learners(sample: Sample, assume_noise: bool) -> CrossFit:
     """Fit to the votes alone, or to them and the user's probabilities."""
     candidates = sample.candidates([], np.arange(len(sample.labels)))
     expected = None if sample.probabilities is None else AS_GIVEN
     noise = fit_noise(candidates, sample.labels, assume_noise=assume_noise, columns=sample.columns, expected=expected)
-    return Outcome([Committee([], [], [])] * FOLDS, noise, sample.labels, candidates)
+    return CrossFit([Ensemble([], [], [])] * FOLDS, noise, sample.labels, candidates)
 
 
-def _fit_to_teachers(sample: Sample, lessons: list[Candidates], assume_noise: bool) -> FittedNoise:
+def _fit_to_teachers(sample: Sample, predictions: list[Candidates], assume_noise: bool) -> FittedNoise:
     """Three teachers left out each row. A small table is fitted to all three, which steadies the evidence."""
     folds, repeats = sample.folds, int(np.clip(FIT_ROWS / len(sample.folds), 1, len(LINE)))
     parts = []
     for offset in LINE[:repeats]:
         teachers = (np.arange(FOLDS) - offset) % FOLDS
-        own = [lessons[teacher][folds[_left_out(folds, teacher)] == fold] for fold, teacher in enumerate(teachers)]
+        own = [predictions[teacher][folds[_left_out(folds, teacher)] == fold] for fold, teacher in enumerate(teachers)]
         parts.append(in_row_order(own, folds))
     candidates, labels = parts[0], sample.labels
     if repeats > 1:
@@ -150,24 +150,24 @@ def _left_out(folds: np.ndarray, teacher: int) -> np.ndarray:
     return np.isin(np.arange(FOLDS), (teacher + LINE) % FOLDS)[folds]
 
 
-def _teach(teacher: int, sample: Sample) -> Candidates:
+def _fit_teacher(teacher: int, sample: Sample) -> Candidates:
     labels, left_out = sample.labels, _left_out(sample.folds, teacher)
     rng, trusted = np.random.default_rng(teacher), (labels.trusted >= 0) & (labels.weights > 0)
     taught = [first_rows(~left_out, labels, TEACHER_ROWS)]
     if trusted.sum() >= TRUSTED_ROWS:  # where the noise has a pattern, only these rows have not learned it
         taught.append(trusted & ~left_out)
-    committees = [
-        Committee.fit(sample.matrices, targets_of(labels.tally, labels, rows), rng, trees=TEACHER_TREES)
+    ensembles = [
+        Ensemble.fit(sample.matrices, targets_of(labels.tally, labels, rows), rng, trees=TEACHER_TREES)
         for rows in taught
     ]
-    return sample.candidates(committees, np.flatnonzero(left_out))
+    return sample.candidates(ensembles, np.flatnonzero(left_out))
 
 
 def _soft_labels(
-    lesson: tuple[int, Candidates], noise: NoiseModel, labels: Labels, folds: np.ndarray
+    prediction: tuple[int, Candidates], noise: NoiseModel, labels: Labels, folds: np.ndarray
 ) -> sparse.csr_array:
     """A teacher's posterior for the rows that it left out and that have a vote. The other rows are empty."""
-    teacher, candidates = lesson
+    teacher, candidates = prediction
     left_out = _left_out(folds, teacher)
     votes = labels.votes[left_out]
     posterior = noise.posterior(candidates, votes) * labels.voted[left_out, None]
@@ -175,8 +175,8 @@ def _soft_labels(
     return placing @ candidates.spread(posterior, labels.sources.classes, LEAST_SHARE)
 
 
-def _study(fold: int, sample: Sample, soft: list[sparse.csr_array]) -> tuple[Committee, Candidates]:
+def _fit_student(fold: int, sample: Sample, soft: list[sparse.csr_array]) -> tuple[Ensemble, Candidates]:
     first, *rest = (soft[teacher] for teacher in (fold - LINE) % FOLDS)
     targets = targets_of(sum(rest, first), sample.labels, sample.folds != fold)
-    committee = Committee.fit(sample.matrices, targets, np.random.default_rng(FOLDS + fold))
-    return committee, sample.candidates([committee], np.flatnonzero(sample.folds == fold))
+    ensemble = Ensemble.fit(sample.matrices, targets, np.random.default_rng(FOLDS + fold))
+    return ensemble, sample.candidates([ensemble], np.flatnonzero(sample.folds == fold))

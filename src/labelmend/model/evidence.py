@@ -11,11 +11,11 @@ from labelmend.model.groups import group_gain
 from labelmend.model.random_noise import RandomNoise
 
 NO_EVIDENCE, CERTAIN = -3.0, 10.0
-ENOUGH = 0.5  # from here on, every suggestion is applied; at zero, none is
+ENOUGH = 1.0  # from here on, every suggestion is applied; at zero, none is
 
 # A logistic regression on `Signs`, and the share of the features' gain that coarse groups reach in tables of outcomes.
 # `python -m benchmarks.fit_evidence` writes these two lines.
-SIGN_WEIGHTS, INTERCEPT = (8.0, 12.4), -7.2
+SIGN_WEIGHTS, INTERCEPT = (8.24, 12.26), -6.65
 GROUP_SHARE = 0.90
 GROUP_SLOPE = 40.0
 

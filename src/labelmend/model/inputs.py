@@ -9,7 +9,7 @@ import polars as pl
 
 from labelmend.features.grams import Grams
 from labelmend.features.matrices import Featurizer, Matrices
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 
 if TYPE_CHECKING:
     from labelmend.graph.features import Entities
@@ -18,7 +18,7 @@ LEAST_PROBABILITY = 1e-4
 AS_GIVEN = np.array([1.0, 0.0])  # the stacking weights that turn `probability_scores` back into the probabilities
 
 
-@stored("inputs")
+@stored(schemas.Inputs)
 @dataclass(frozen=True)
 class Inputs:
     """A featurizer, and a graph's entities if there are any."""

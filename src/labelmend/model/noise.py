@@ -29,7 +29,6 @@ from labelmend.model.evidence import (
 from labelmend.model.fitting import Likelihood
 from labelmend.model.posterior import NoiseModel
 from labelmend.model.random_noise import RandomNoise
-from labelmend.store import stored
 
 FIT_ROWS, ROWS_A_BALLOT = 12_000, 80  # more would add time and little else
 PRIOR_ROWS = 10  # of each class, without a confusion
@@ -47,7 +46,6 @@ class Posterior(NamedTuple):
     pending: np.ndarray  # another class is suggested, but the evidence does not reach this row
 
 
-@stored("fitted_noise")
 @dataclass(frozen=True)
 class FittedNoise:
     model: NoiseModel

@@ -8,12 +8,10 @@ from scipy import sparse
 from labelmend.compiled import kernel
 from labelmend.features.sparse import as_float32, csr_parts
 from labelmend.model.candidates import Candidates
-from labelmend.store import stored
 
 MOST_ODDS = 400.0  # that a vote is right: no source is taken to be flawless
 
 
-@stored("noise_model")
 @dataclass(frozen=True)
 class NoiseModel:
     weights: np.ndarray  # of the scores

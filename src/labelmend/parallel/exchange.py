@@ -14,14 +14,14 @@ from labelmend.store import new_file
 BLOCK_ROWS = 131_072
 
 
-class Parcel(NamedTuple):
+class Partitions(NamedTuple):
     """Rows sorted by their receiver."""
 
     rows: pa.RecordBatch | None
     receivers: np.ndarray
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, receivers: np.ndarray) -> "Parcel":
+    def of(cls, rows: pl.DataFrame, receivers: np.ndarray) -> "Partitions":
         if not len(rows):
             return cls(None, receivers)
         ordered = rows[np.argsort(receivers.astype(np.uint16), kind="stable")].rechunk()
@@ -44,7 +44,7 @@ class Exchange:
         """Whether this sender finished, perhaps in an earlier, interrupted run."""
         return self._path(sender).exists()
 
-    def send(self, sender: int, parcels: Iterable[Parcel]) -> None:
+    def send(self, sender: int, parcels: Iterable[Partitions]) -> None:
         with new_file(self._path(sender), overwrite=True) as draft, draft.open("wb") as file:
             writer = None
             for batch, receivers in parcels:

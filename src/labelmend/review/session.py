@@ -14,7 +14,7 @@ from labelmend.errors import InputError
 from labelmend.labels.classes import class_key
 from labelmend.review.queue import fair_draws
 from labelmend.review.sheets import Ticket
-from labelmend.review.similar import Likeness
+from labelmend.review.similarity import SimilarityIndex
 from labelmend.runs.answers import ANSWERS_FILE, Answer, append_answers
 from labelmend.runs.applied import AppliedAnswers
 from labelmend.runs.run import SETTINGS_FILE, Run
@@ -24,7 +24,7 @@ T = TypeVar("T")
 TRIES, PAUSE_SECONDS = 20, 0.05
 
 
-def patiently(action: Callable[[], T]) -> T:
+def with_retries(action: Callable[[], T]) -> T:
     """Try again for a moment if the folder is missing, as it is between the two renames that replace it."""
     for _ in range(TRIES):
         try:
@@ -58,7 +58,7 @@ class ReviewSession:
     @property
     def answers(self) -> dict[int, Answer]:
         """The answers that stand, by row, oldest first."""
-        return patiently(lambda: _standing(self, stamp(self.run.folder / ANSWERS_FILE)))
+        return with_retries(lambda: _standing(self, stamp(self.run.folder / ANSWERS_FILE)))
 
     @property
     def classes(self) -> list[str]:
@@ -67,8 +67,8 @@ class ReviewSession:
         return list({class_key(name): name for name in reversed(names)}.values())[::-1]
 
     @cached_property
-    def likeness(self) -> Likeness:
-        return Likeness.of(self.run)
+    def similarity(self) -> SimilarityIndex:
+        return SimilarityIndex.of(self.run)
 
     @cached_property
     def keys(self) -> dict[int, int]:
@@ -114,7 +114,7 @@ class ReviewSession:
             if label is not None:
                 random = (ticket.random and ticket.row in fair) or (earlier is not None and earlier.random)
                 answers.append(Answer(ticket.row, key, columns, spellings.get(class_key(label), label), random))
-        patiently(lambda: append_answers(self.run.folder, answers))
+        with_retries(lambda: append_answers(self.run.folder, answers))
 
     def rows(self, rows: list[int]) -> pl.DataFrame:
         """The preview's verdicts on these rows, in this order."""

@@ -7,22 +7,24 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from labelmend import store
 from labelmend.features.columns import Column, content_keys, prepare
 from labelmend.parallel import Workers
+from labelmend.store import schemas, stored
 from labelmend.tables import Shard, Table
 
 ANSWERS_FILE = "answers.jsonl"
 NO_ANSWERS = pl.DataFrame(schema={"row": pl.Int64, "label": pl.String, "random": pl.Boolean})
 
 
+@stored(schemas.Answer)
 @dataclass(frozen=True)
 class Answer:
     row: int  # its place when it was answered, from 0
@@ -35,7 +37,7 @@ class Answer:
 def append_answers(run: Path, answers: Iterable[Answer]) -> None:
     """Return once the answers are on disk."""
     # Each starts its own line, so that a line which a kill cut short spoils no other.
-    lines = "".join("\n" + json.dumps(asdict(answer)) for answer in answers)
+    lines = "".join("\n" + json.dumps(store.as_plain(answer)) for answer in answers)
     with (run / ANSWERS_FILE).open("ab") as file:
         file.write(lines.encode())
         file.flush()
@@ -47,11 +49,14 @@ def read_answers(run: Path) -> list[Answer]:
     path = run / ANSWERS_FILE
     latest: dict[tuple[int, str], Answer] = {}
     for line in path.read_bytes().splitlines() if path.exists() else []:
-        with suppress(ValueError):  # a line cut short, which was never acknowledged
+        try:
             record = json.loads(line)
-            answer = Answer(**record | {"columns": tuple(Column(**column) for column in record["columns"])})
-            latest.pop((answer.row, answer.key), None)
-            latest[answer.row, answer.key] = answer
+        except ValueError:  # a line cut short, which was never acknowledged
+            continue
+        with store.blaming(path):
+            answer = store.parse(record, schemas.Answer)
+        latest.pop((answer.row, answer.key), None)
+        latest[answer.row, answer.key] = answer
     return [answer for answer in latest.values() if answer.label is not None]
 
 

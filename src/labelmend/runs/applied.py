@@ -7,12 +7,13 @@ from pathlib import Path
 from labelmend import store
 from labelmend.runs.answers import ANSWERS_FILE, Answer, read_answers
 from labelmend.runs.run import APPLIED_FILE
+from labelmend.store.schemas import AppliedAnswer
 
 
 def note_applied(run: Path, answers: list[Answer], placed: dict[int, Answer]) -> None:
     """Record the answers that a run was made with, and where each one's row is now, if anywhere."""
     rows = {answer: row for row, answer in placed.items()}
-    notes = [{"row": a.row, "key": a.key, "label": a.label, "now_at": rows.get(a)} for a in answers]
+    notes = [AppliedAnswer(a.row, a.key, a.label or "", rows.get(a)) for a in answers]
     store.write_json(run / APPLIED_FILE, notes)
 
 
@@ -41,10 +42,10 @@ class AppliedAnswers:
 
     @classmethod
     def of(cls, run: Path) -> "AppliedAnswers":
-        notes = store.read_json(run / APPLIED_FILE)
+        notes = store.read_json(run / APPLIED_FILE, list[AppliedAnswer])
         return cls(
-            {(note["row"], note["key"]): note["now_at"] for note in notes},
-            {note["now_at"]: note["label"] for note in notes if note["now_at"] is not None},
+            {(note.row, note.key): note.now_at for note in notes},
+            {note.now_at: note.label for note in notes if note.now_at is not None},
         )
 
     def standing(self, run: Path, keys: dict[int, int]) -> dict[int, Answer]:

@@ -10,8 +10,8 @@ import polars as pl
 from labelmend import store
 from labelmend.features.columns import MAX_CHARACTERS
 from labelmend.tables import as_text
-from labelmend.tables.copies import AddColumns
 from labelmend.tables.source import pick
+from labelmend.tables.writing import AddColumns
 
 VERDICTS_FILE, CELLS_FILE, PIECES = "verdicts.parquet", "cells.parquet", "pieces"
 ROUND_ROWS = 200  # that are worth checking before the answers are applied

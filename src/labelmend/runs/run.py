@@ -1,10 +1,9 @@
 """A run folder: the cleaned table, and what is needed to review it or decide again."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import add
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,6 +19,7 @@ from labelmend.runs.columns import AddDecisions
 from labelmend.runs.preview import Preview, RowCollector
 from labelmend.runs.summary import Summary, outcome
 from labelmend.runs.tallies import Tally
+from labelmend.store import schemas, stored
 from labelmend.tables import Shard, Table, as_text, open_table
 from labelmend.tasks.registry import task_named
 
@@ -29,6 +29,7 @@ VERDICTS, VOTES_FILE, PROBABILITIES, GRAPH = "verdicts", "votes.parquet", "proba
 PREVIEW, APPLIED_FILE = "excerpt", "applied.json"
 
 
+@stored(schemas.RunSettings)
 @dataclass(frozen=True)
 class Settings:
     """What `settings.json` holds."""
@@ -42,13 +43,6 @@ class Settings:
     cleaned: str  # the name of the cleaned file or folder
     added: list[str]  # the names of our five columns in it
     like: str | None  # the column whose type the labels take
-
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "Settings":
-        columns = {name: [Column(**column) for column in saved[name]] for name in ("columns", "key_columns")}
-        nested: dict[str, Any] = {"options": Options(**saved["options"]), "classes": Classes(**saved["classes"])}
-        nested |= columns
-        return cls(**saved | nested)
 
     def decide(self, verdicts: pl.DataFrame) -> pl.DataFrame:
         return task_named(self.task).decide(verdicts, self.options.min_confidence)
@@ -65,7 +59,7 @@ class Run:
     @classmethod
     def open(cls, place: store.Location) -> "Run":
         folder = store.open_folder(place, KIND)
-        return cls(folder, Settings.from_json(store.read_json(folder / SETTINGS_FILE)))
+        return cls(folder, store.read_json(folder / SETTINGS_FILE, schemas.RunSettings))
 
     @property
     def summary(self) -> Summary:
@@ -118,9 +112,9 @@ class Run:
         )
         store.write_json(
             self.folder / SUMMARY_FILE,
-            description | outcome(tally, settings.classes, threshold, description.get("support", 1)),
+            description | outcome(tally, settings.classes, threshold, description["support"]),
         )
-        store.write_json(self.folder / SETTINGS_FILE, asdict(settings))
+        store.write_json(self.folder / SETTINGS_FILE, settings)
 
 
 def _lines_up(span: tuple[Shard, int, int], run: Run) -> bool:

@@ -89,7 +89,7 @@ def noise_in_words(summary: Summary) -> str:
     if noise["interval"]:
         (low, high), sample = noise["interval"], f"from {noise['sampled_rows']:,} random rows"
         return f"{noise['estimate']:.1%} (95% interval {low:.1%} to {high:.1%}, {sample})"
-    if noise.get("is_unknown"):
+    if noise["is_unknown"]:
         return "unknown (nothing in the table tells wrong labels from surprising ones)"
     if noise["is_floor"]:
         return f"at least {noise['estimate']:.1%} (a floor: errors that follow a pattern show only in checked rows)"
@@ -104,7 +104,7 @@ def remarks(summary: Summary) -> list[str]:
     alone = len(summary["sources"]) == 1
     small = [own["name"] for own in summary["classes"] if 0 < own["rows"] < SMALL_CLASS and summary["method"] == "auto"]
     lines = [
-        summary.get("pending_rows") and _pending(summary),
+        summary["pending_rows"] and _pending(summary),
         small and f"Classes with too few rows to be fixed, under {SMALL_CLASS}: {listed(small, SHOWN)}.",
         unused and f"Not used: {listed(unused, 10)}. Name a column with --feature to use it anyway.",
         merged and f"Read as one class: {listed(merged, SHOWN)}.",
@@ -127,16 +127,20 @@ def _pending(summary: Summary) -> str:
     )
 
 
-def in_words(summary: Summary) -> list[str]:
+def roles_in_words(summary: Summary, most: int) -> str:
     roles: dict[str, list[str]] = {}
     for name, role in summary["columns"].items():
         roles.setdefault(role, []).append(name)
+    return "; ".join(f"{role}: {listed(names, most)}" for role, names in roles.items())
+
+
+def in_words(summary: Summary) -> list[str]:
     actions, verbs = summary["actions"], {"fix": "fixed", "review": "to review", "fill": "filled", "trusted": "trusted"}
     confusions = [f"{c['given']} -> {c['suggested']} ({c['rows']:,})" for c in summary["confusions"][:SHOWN]]
     sources = [f"{s['name']} ({s['accuracy']:.0%} right, on {s['coverage']:.0%} of rows)" for s in summary["sources"]]
     lines = {
         "Rows": f"{summary['rows']:,} in {len(summary['classes']):,} classes",
-        "Columns": "; ".join(f"{role}: {listed(names, 8)}" for role, names in roles.items()),
+        "Columns": roles_in_words(summary, 8),
         "Sources": listed(sources, SHOWN) if sources[1:] else "",
         "Wrong labels": noise_in_words(summary),
         "Result": ", ".join(

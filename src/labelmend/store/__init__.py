@@ -15,22 +15,27 @@ from labelmend.store.folders import (
     scratch_folder,
     write_json,
 )
-from labelmend.store.objects import load, save, stored
+from labelmend.store.objects import as_plain, blaming, load, load_checkpoint, parse, save, save_checkpoint, stored
 
 __all__ = [
     "Location",
     "added_later",
+    "as_plain",
+    "blaming",
     "check_target",
     "copy",
     "load",
+    "load_checkpoint",
     "locate",
     "new_file",
     "new_folder",
     "open_folder",
+    "parse",
     "read_json",
     "remove",
     "replacing_folder",
     "save",
+    "save_checkpoint",
     "scratch_folder",
     "stored",
     "write_json",

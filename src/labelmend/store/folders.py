@@ -12,11 +12,14 @@ from pathlib import Path
 from typing import Any, cast
 
 from labelmend.errors import InputError
+from labelmend.store.migrations import upgrade
+from labelmend.store.objects import as_plain, blaming, parse
+from labelmend.store.schemas import Manifest
 
 Location = str | os.PathLike[str]
 
 MANIFEST = "labelmend.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def locate(place: Location) -> Path:
@@ -33,12 +36,20 @@ def locate(place: Location) -> Path:
         raise InputError(f"{place} cannot be reached ({error}): install its fsspec package, or give a path") from None
 
 
-def read_json(path: Path) -> Any:
-    return json.loads(path.read_text(encoding="utf-8"))
+def read_json(path: Path, schema: Any = Any) -> Any:
+    """A file of a stored folder, in the present format, and checked against its schema."""
+    manifest = _manifest(path.parent) if path.name != MANIFEST else None
+    with blaming(path):
+        content = json.loads(path.read_text(encoding="utf-8"))
+        return parse(upgrade(content, manifest.format, manifest.kind, path.name) if manifest else content, schema)
+
+
+def _manifest(folder: Path) -> Manifest | None:
+    return read_json(folder / MANIFEST, Manifest) if (folder / MANIFEST).is_file() else None
 
 
 def write_json(path: Path, value: object) -> None:
-    path.write_text(json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+    path.write_text(json.dumps(as_plain(value), ensure_ascii=False, indent=2, allow_nan=False) + "\n", encoding="utf-8")
 
 
 def remove(path: Path) -> None:
@@ -111,7 +122,7 @@ def check_target(target: Path, kind: str, *, overwrite: bool) -> None:
     """Refuse, before any work is done, a place where a new folder of this kind would destroy something."""
     if not target.exists() or (target.is_dir() and not any(target.iterdir())):
         return
-    if not (target / MANIFEST).is_file() or read_json(target / MANIFEST).get("kind") != kind:
+    if (manifest := _manifest(target)) is None or manifest.kind != kind:
         raise InputError(f"{target} exists and is not a labelmend {kind}: choose another output")
     if not overwrite:
         raise InputError(f"{target} already holds a {kind}: choose another output, or pass --overwrite")
@@ -167,7 +178,7 @@ def new_folder(target: Location, kind: str, *, overwrite: bool = False) -> Itera
     with replacing_folder(final) as draft:
         yield draft
         written = sorted({path.name for path in draft.iterdir()} - {MANIFEST})
-        write_json(draft / MANIFEST, {"kind": kind, "format": FORMAT_VERSION, "files": written})
+        write_json(draft / MANIFEST, Manifest(kind, FORMAT_VERSION, written))
         for path in added_later(final):
             if path.name not in written:
                 copy(path, draft / path.name)
@@ -175,20 +186,17 @@ def new_folder(target: Location, kind: str, *, overwrite: bool = False) -> Itera
 
 def added_later(folder: Path) -> list[Path]:
     """What a stored folder holds beyond what was written with it."""
-    if not (folder / MANIFEST).is_file():
-        return []
-    own = {MANIFEST, *read_json(folder / MANIFEST).get("files", [])}
-    return [path for path in folder.iterdir() if path.name not in own]
+    manifest = _manifest(folder)
+    return [path for path in folder.iterdir() if path.name not in (MANIFEST, *manifest.files)] if manifest else []
 
 
 def open_folder(place: Location, kind: str) -> Path:
     """Return the path of a stored folder, having checked its kind and that this release can read it."""
     folder = locate(place)
-    if not (folder / MANIFEST).is_file():
+    if (manifest := _manifest(folder)) is None:
         raise InputError(f"{folder} is not a labelmend {kind}: give the folder that was named with -o")
-    manifest = read_json(folder / MANIFEST)
-    if manifest["kind"] != kind:
-        raise InputError(f"{folder} holds a {manifest['kind']}, not a {kind}: give a {kind}'s folder")
-    if manifest["format"] > FORMAT_VERSION:
-        raise InputError(f"{folder} has format {manifest['format']}, from a newer labelmend: upgrade to open it")
+    if manifest.kind != kind:
+        raise InputError(f"{folder} holds a {manifest.kind}, not a {kind}: give a {kind}'s folder")
+    if manifest.format > FORMAT_VERSION:
+        raise InputError(f"{folder} has format {manifest.format}, from a newer labelmend: upgrade to open it")
     return folder

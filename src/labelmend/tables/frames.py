@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from labelmend.errors import InputError
 from labelmend.tables.headers import column_names
-from labelmend.tables.source import Misfit, Source, check_width, pick, slices
+from labelmend.tables.source import LabelTypeMismatch, Source, check_width, pick, slices
 from labelmend.tables.values import as_text, as_type, from_objects, type_of
 
 
@@ -56,7 +56,7 @@ def extend(frame: Any, cells: pl.DataFrame, kept: list[str], added: pl.DataFrame
         table = pa.table(frame).select(places)
         try:
             table = append_arrow(table, typed, like)
-        except Misfit:
+        except LabelTypeMismatch:
             table = append_arrow(table, typed, {})
         return table if isinstance(frame, pa.Table) else table.combine_chunks().to_batches()[0]
     result = pick(cells, kept).hstack(typed.get_columns())
@@ -87,7 +87,7 @@ def append_arrow(table: pa.Table, added: pl.DataFrame, like: Mapping[str, str]) 
                     column = column.cast(model.type.value_type).dictionary_encode()
                 column = column.cast(model.type)
             except pa.ArrowException:
-                raise Misfit(field.name) from None
+                raise LabelTypeMismatch(field.name) from None
             field = field.with_type(model.type)
         table = table.append_column(field, column)
     return table

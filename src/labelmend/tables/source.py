@@ -46,7 +46,7 @@ class Layout:
     ours: bool = False  # a table of our own, for people to open in a spreadsheet
 
 
-class Misfit(Exception):
+class LabelTypeMismatch(Exception):
     """The added column that this names holds a label which the type chosen for it cannot."""
 
 

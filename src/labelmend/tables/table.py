@@ -15,7 +15,6 @@ from labelmend.errors import InputError
 from labelmend.messages import listed
 from labelmend.parallel import Workers
 from labelmend.store import Location, locate, new_file
-from labelmend.tables.copies import AddColumns, Copy, write_on, write_shards
 from labelmend.tables.files import (
     below,
     copy_suffix,
@@ -29,8 +28,9 @@ from labelmend.tables.files import (
 from labelmend.tables.frames import Frame, extend, to_polars
 from labelmend.tables.headers import name_key
 from labelmend.tables.shard import Shard
-from labelmend.tables.source import File, Layout, Misfit, Reading, blame, ending_of, pick, slices
+from labelmend.tables.source import File, LabelTypeMismatch, Layout, Reading, blame, ending_of, pick, slices
 from labelmend.tables.values import common_type
+from labelmend.tables.writing import AddColumns, Copy, write_on, write_shards
 
 Data = Any  # a path, folder, glob or URL; a pandas, polars or Arrow table; or an open Table
 Names = str | Sequence[str] | None  # of columns, or of choices
@@ -136,8 +136,8 @@ class Table:
                 self._write_file(path, copy, workers, overwrite)
             else:
                 self._write_folder(path, copy, workers, overwrite)
-        except Misfit as misfit:
-            fitting = {new: old for new, old in copy.like.items() if new != misfit.args[0]}
+        except LabelTypeMismatch as mismatch:
+            fitting = {new: old for new, old in copy.like.items() if new != mismatch.args[0]}
             self.write(target, add, workers, like=fitting, needs=needs, overwrite=overwrite)
 
     def _write_file(self, target: Path, copy: Copy, workers: Workers, overwrite: bool) -> None:

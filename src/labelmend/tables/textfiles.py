@@ -4,20 +4,18 @@ import codecs
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from labelmend.errors import InputError
 from labelmend.tables.source import MAX_ROW_BYTES, open_bytes
 
 BLOCK_BYTES = 8 * 2**20
-HEAD_BYTES = 2**17
-LEAST_SAMPLE_BYTES = 128  # on less, the detector takes an accent and the next letter for one Chinese character
-DAMAGE_SHARE = 0.1  # with fewer bad characters than this among those beyond ASCII, a file is UTF-8 that was damaged
+HEAD_BYTES, SAMPLE_LINES = 2**17, 20
 
 MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 UNMARKED = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le"}  # these codecs would write a mark before every batch
-LEGACY_CODECS = ["gb18030", "cp950", "cp1252"]  # unrestricted, the detector takes cp1252 for rarer encodings
-WIDE_CODECS = ["utf_16_le", "utf_16_be"]
+CODECS = ["utf_8", "gb18030", "cp950", "cp1252", "cp932", "utf_16_le"]  # unrestricted, the detector picks rare ones
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,9 @@ class Text:
 
     @cached_property
     def encoding(self) -> tuple[str, bytes]:
-        """The codec and the byte order mark. This reads as far as the first byte beyond ASCII."""
+        """The codec and the byte order mark. The detector sees the first lines, and later ones that are not ASCII."""
+        from charset_normalizer import from_bytes
+
         with open_bytes(self.path) as file:
             sample = file.read(HEAD_BYTES)
             for mark, codec in MARKS.items():
@@ -35,29 +35,16 @@ class Text:
                     return codec, mark
             if self.given_encoding:
                 return _lookup(self.given_encoding), b""
-            if _is_wide(sample):
-                return self._detect(sample, WIDE_CODECS), b""
-            plain = b"\n".join(line for line in sample.splitlines() if line.isascii())
-            while sample and sample.isascii():
-                sample = file.read(HEAD_BYTES)
-            sample += file.readline(HEAD_BYTES)
-        sample = b"\n".join(line for line in sample.splitlines() if not line.isascii())
-        text = sample.decode(errors="replace")
-        damaged = text.count("\ufffd") - sample.count("\ufffd".encode())
-        if damaged <= DAMAGE_SHARE * (len(text) - len(text.encode("ascii", "ignore"))):
-            return "utf-8", b""
-        # A few Chinese labels give the detector too little to go on, but Big5 soon strays from the core of GBK.
-        simplified = "\ufffd" not in sample.decode("gb2312", errors="replace")
-        sample = plain[: max(LEAST_SAMPLE_BYTES - len(sample), 0)] + b"\n" + sample  # more would drown a little Chinese
-        return self._detect(sample, [codec for codec in LEGACY_CODECS if codec != "cp950" or not simplified]), b""
-
-    def _detect(self, sample: bytes, candidates: list[str]) -> str:
-        from charset_normalizer import from_bytes
-
-        match = from_bytes(sample, cp_isolation=candidates, threshold=1.0, preemptive_behaviour=False).best()
+            if not _is_wide(sample):
+                file.seek(0)
+                telling = (line for at, line in enumerate(file) if at < SAMPLE_LINES or not line.isascii())
+                sample = b"".join(islice(telling, SAMPLE_LINES**2))
+        matches = from_bytes(sample, cp_isolation=CODECS, threshold=1.0, preemptive_behaviour=False)
+        # Valid UTF-8 is never an accident, though in a very short file another codec can score higher.
+        match = next((own for own in matches if own.encoding == "utf_8" and b"\0" not in sample), matches.best())
         if match is None:
             raise InputError(f"{self.path} is not text in a common encoding: if it is a table, pass --encoding")
-        return match.encoding
+        return _lookup(match.encoding), b""
 
     def blocks(self, size: int | None = None) -> Iterator[bytes]:
         """Yield the text as UTF-8 with no mark, cut anywhere."""

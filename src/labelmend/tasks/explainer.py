@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from labelmend.labels.classes import Classes
-from labelmend.learners.committee import Committee
+from labelmend.learners.ensemble import Ensemble
 from labelmend.model.crossfit import Sample
 from labelmend.model.inputs import Inputs
 from labelmend.tasks import reasons
@@ -18,7 +18,7 @@ from labelmend.tasks.verdicts import Judgement
 class Explainer:
     classes: Classes
     inputs: Inputs
-    committees: list[Committee]  # one for each fold
+    ensembles: list[Ensemble]  # one for each fold
     centres: np.ndarray | None  # of each class's numbers
 
     def explain(self, rows: Rows, sample: Sample, judgement: Judgement) -> pl.DataFrame:
@@ -36,9 +36,9 @@ class Explainer:
         def support_of(part: int) -> reasons.Support:
             def support(columns: np.ndarray, owners: np.ndarray) -> np.ndarray:
                 strength, of_fold = np.zeros(len(columns), np.float32), folds[owners]
-                for fold, committee in enumerate(self.committees):
+                for fold, ensemble in enumerate(self.ensembles):
                     own = np.flatnonzero(of_fold == fold)
-                    strength[own] = committee.words[part].support(
+                    strength[own] = ensemble.words[part].support(
                         columns[own], suggested[owners[own]], rivals[owners[own]]
                     )
                 return strength

@@ -8,9 +8,8 @@ from scipy import sparse
 from labelmend.labels.classes import Classes
 from labelmend.labels.votes import Labels
 from labelmend.model.candidates import Candidates
-from labelmend.model.crossfit import Outcome
+from labelmend.model.crossfit import CrossFit
 from labelmend.model.noise import FittedNoise, Posterior
-from labelmend.store import stored
 from labelmend.tasks import safeguards
 from labelmend.tasks.rows import Rows
 from labelmend.tasks.verdicts import Judgement
@@ -19,7 +18,6 @@ BLANK_DOUBT = 0.01  # the most error probability of a row with nothing to judge 
 TRUSTED_COPY = 12.0  # log-odds that an identical row has the label that a person gave this one
 
 
-@stored("judge")
 @dataclass(frozen=True)
 class Judge:
     noise: FittedNoise
@@ -27,11 +25,11 @@ class Judge:
     meant: np.ndarray  # of each class: the one that it is a misspelling of, or -1
 
     @classmethod
-    def of(cls, outcome: Outcome, classes: Classes, sizes: np.ndarray) -> "Judge":
+    def of(cls, fitted: CrossFit, classes: Classes, sizes: np.ndarray) -> "Judge":
         """`sizes` has the votes for each class in the whole table."""
-        found = outcome.noise.infer(outcome.candidates, outcome.labels)
-        protected = safeguards.protected_classes(found.given, found.suggested, outcome.labels.trusted, len(sizes))
-        return cls(outcome.noise, protected, safeguards.misspelled_classes(classes, sizes))
+        found = fitted.noise.infer(fitted.candidates, fitted.labels)
+        protected = safeguards.protected_classes(found.given, found.suggested, fitted.labels.trusted, len(sizes))
+        return cls(fitted.noise, protected, safeguards.misspelled_classes(classes, sizes))
 
     def judge(self, labels: Labels, candidates: Candidates) -> Judgement:
         """For rows of which nothing else is known."""
@@ -39,15 +37,15 @@ class Judge:
 
     def judge_rows(self, rows: Rows, pooled: sparse.csr_array, candidates: Candidates, misfit: np.ndarray) -> Judgement:
         """For rows that may be blank, or copies of each other. `pooled` gives each the votes of all its copies."""
-        labels, vouched = rows.labels, TRUSTED_COPY * safeguards.trusted_copies(rows, candidates)
+        labels, checked = rows.labels, TRUSTED_COPY * safeguards.trusted_copies(rows, candidates)
         lone = labels.tally.sum(axis=1) < 2  # several votes are evidence enough without the features
         blank = rows.blank & lone
-        found = self._guarded(self.noise.infer(candidates, labels, pooled, vouched), candidates, labels, blank)
+        found = self._guarded(self.noise.infer(candidates, labels, pooled, checked), candidates, labels, blank)
         found.holds["misfit"] = misfit & lone & ~blank
         held = np.any(list(found.holds.values()), axis=0)
         if pooled is not labels.votes:
             # Identical rows may have two right labels, so one is overruled only if it would be without its copies.
-            held |= self.noise.infer(candidates, labels, further=vouched).suggested != found.suggested
+            held |= self.noise.infer(candidates, labels, further=checked).suggested != found.suggested
         contested, stuck = safeguards.disagreements(rows, found.given, found.suggested, held)
         found.holds["copies"] = stuck | (contested & (found.confidence < safeguards.SURE_OF_COPIES))
         found.contested = contested & ~blank

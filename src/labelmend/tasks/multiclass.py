@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from labelmend.labels.ballots import Spoken
+from labelmend.labels.ballots import LabelCounts
 from labelmend.labels.classes import Classes, class_key
-from labelmend.model.crossfit import Outcome
+from labelmend.model.crossfit import CrossFit
 from labelmend.tasks.decisions import decide, output_columns
 from labelmend.tasks.judge import Judge
 
@@ -17,19 +17,21 @@ OPPOSITES = {"1": "0", "0": "1", "true": "false", "false": "true", "yes": "no", 
 class Multiclass:
     name = "multiclass"
 
-    def accepts(self, spoken: Spoken) -> bool:
+    def accepts(self, label_counts: LabelCounts) -> bool:
         return True
 
-    def parse(self, spoken: Spoken, checked: set[str], column: str, cased: set[str]) -> Classes:
+    def parse(self, label_counts: LabelCounts, checked: set[str], column: str, cased: set[str]) -> Classes:
         """The noisy labels' spellings come first, whatever the checked rows use."""
-        given = sum(spoken.values(), Counter[str]())
+        given = sum(label_counts.values(), Counter[str]())
         counts = Counter(dict.fromkeys(checked, 0) | given) if given else given
-        if len(spoken) > 1 and len(keys := {class_key(name) for name in counts}) == 1:  # rules that all say one class
+        if (
+            len(label_counts) > 1 and len(keys := {class_key(name) for name in counts}) == 1
+        ):  # rules that all say one class
             counts[OPPOSITES.get(keys.pop(), f"not {counts.most_common(1)[0][0]}")] = 0
         return Classes.from_counts(counts, column, cased)
 
-    def judge(self, outcome: Outcome, classes: Classes, sizes: np.ndarray) -> Judge:
-        return Judge.of(outcome, classes, sizes)
+    def judge(self, fitted: CrossFit, classes: Classes, sizes: np.ndarray) -> Judge:
+        return Judge.of(fitted, classes, sizes)
 
     def decide(self, verdicts: pl.DataFrame, min_confidence: float) -> pl.DataFrame:
         return decide(verdicts, min_confidence)

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from labelmend.errors import InputError
-from labelmend.labels.ballots import Spoken
+from labelmend.labels.ballots import LabelCounts
 from labelmend.labels.classes import Classes
-from labelmend.model.crossfit import Outcome
+from labelmend.model.crossfit import CrossFit
 from labelmend.tasks.judge import Judge
 from labelmend.tasks.multiclass import Multiclass
 
@@ -16,13 +16,13 @@ from labelmend.tasks.multiclass import Multiclass
 class Task(Protocol):
     name: str  # as a run stores it
 
-    def accepts(self, spoken: Spoken) -> bool:
+    def accepts(self, label_counts: LabelCounts) -> bool:
         """Whether the labels, as the sources spell them, are of this kind."""
 
-    def parse(self, spoken: Spoken, checked: set[str], column: str, cased: set[str]) -> Classes:
+    def parse(self, label_counts: LabelCounts, checked: set[str], column: str, cased: set[str]) -> Classes:
         """Number the labels, or refuse them. `checked` are the trusted ones, and `cased` the keys that keep case."""
 
-    def judge(self, outcome: Outcome, classes: Classes, sizes: np.ndarray) -> Judge:
+    def judge(self, fitted: CrossFit, classes: Classes, sizes: np.ndarray) -> Judge:
         """Add the safeguards to a fitted model."""
 
     def decide(self, verdicts: pl.DataFrame, min_confidence: float) -> pl.DataFrame:
@@ -35,8 +35,8 @@ class Task(Protocol):
 TASKS: list[Task] = [Multiclass()]
 
 
-def task_for(spoken: Spoken) -> Task:
-    return next(task for task in TASKS if task.accepts(spoken))
+def task_for(label_counts: LabelCounts) -> Task:
+    return next(task for task in TASKS if task.accepts(label_counts))
 
 
 def task_named(name: str) -> Task:

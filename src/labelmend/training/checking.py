@@ -37,13 +37,13 @@ class Checker:
         classes, counts = predictor.classes, found.counts[options.label[0]]
         labels = Labels.single(classes.encode(found.sample[options.label[0]]), len(classes))
         sample = Sample.of_probabilities(labels, predictor.probabilities(features).astype(np.float32))
-        outcome = without_learners(
+        fitted = without_learners(
             replace(sample, columns=tabular_arrays(features, predictor.columns)), options.assume_noise
         )
         # A small batch cannot show that the features predict the labels, but training did.
-        noise = replace(outcome.noise, predictive=predictor.summary.get("features_predict_labels", True))
+        noise = replace(fitted.noise, predictive=predictor.summary.get("features_predict_labels", True))
         sizes = np.bincount(classes.encode(pl.Series(list(counts))) + 1, list(counts.values()), len(classes) + 1)[1:]
-        return cls(predictor, Judge.of(replace(outcome, noise=noise), classes, sizes), options.min_confidence)
+        return cls(predictor, Judge.of(replace(fitted, noise=noise), classes, sizes), options.min_confidence)
 
     def check(self, features: pl.DataFrame, probabilities: np.ndarray, cells: pl.Series) -> pl.DataFrame:
         """The five columns that cleaning adds. Every row stands alone, so it does not matter where batches are cut."""
@@ -75,6 +75,6 @@ class Checker:
             return Explainer(model.classes, Inputs(Featurizer([], None, {}, {})), [], None).explain(
                 rows, sample, judgement
             )
-        explainer = Explainer(model.classes, model.inputs, [model.classifier.committee], model.centres)
+        explainer = Explainer(model.classes, model.inputs, [model.classifier.ensemble], model.centres)
         matrices = Matrices([], model.inputs.featurizer.numbers(rows.features), [])
         return explainer.explain(rows, replace(sample, matrices=matrices), judgement)

@@ -10,6 +10,7 @@ import polars as pl
 from labelmend import store
 from labelmend.features.columns import Column
 from labelmend.labels.classes import Classes
+from labelmend.store import schemas
 from labelmend.tables.values import as_type
 
 KIND = "model"
@@ -53,16 +54,20 @@ class Trained:
     def save(self, target: store.Location, *, overwrite: bool = False) -> None:
         with store.new_folder(target, KIND, overwrite=overwrite) as draft:
             store.save(self.predictor, draft / MODEL_FILE)
-            store.write_json(draft / SETTINGS_FILE, {"parts": self.parts, "label_type": self.label_type})
+            store.write_json(draft / SETTINGS_FILE, schemas.ModelSettings(self.parts, self.label_type))
             store.write_json(draft / SUMMARY_FILE, self.predictor.summary)
 
     @classmethod
     def load(cls, place: store.Location) -> "Trained":
         folder = store.open_folder(place, KIND)
-        settings = store.read_json(folder / SETTINGS_FILE)
-        for part in settings["parts"]:
+        settings = store.read_json(folder / SETTINGS_FILE, schemas.ModelSettings)
+        for part in settings.parts:
             import_module(MODULES[part])
-        return cls(store.load(folder / MODEL_FILE), **settings)
+        return cls(
+            store.load(folder / MODEL_FILE, schemas.RobustModel | schemas.TransferModel),
+            settings.parts,
+            settings.label_type,
+        )
 
 
 def label_type(dtype: pl.DataType) -> str:

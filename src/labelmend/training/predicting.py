@@ -79,12 +79,12 @@ class AddPredictions:
 
     def _piece(self, batch: pl.DataFrame) -> pl.DataFrame:
         rows = _prepared(batch, self.features, self.model, self.decimal)
-        chances = self.model.predictor.probabilities(rows)
-        best = chances.argmax(axis=1)
-        numbers = [chances[np.arange(len(best)), best], *(chances.T if self.probabilities else ())]
+        predicted = self.model.predictor.probabilities(rows)
+        best = predicted.argmax(axis=1)
+        numbers = [predicted[np.arange(len(best)), best], *(predicted.T if self.probabilities else ())]
         added = [self.model.labels(best), *(pl.Series(part.astype(np.float64).round(DECIMALS)) for part in numbers)]
         if self.checker and self.label is not None:
-            added.extend(self.checker.check(rows, chances, batch[self.label]))
+            added.extend(self.checker.check(rows, predicted, batch[self.label]))
         return pl.DataFrame(dict(zip(self.names, added, strict=True)))
 
 

@@ -9,19 +9,19 @@ import polars as pl
 from labelmend.features.columns import Column
 from labelmend.features.encoders import Encoder
 from labelmend.labels.classes import Classes
-from labelmend.model.classifier import WeighedCommittee
+from labelmend.model.classifier import StackedEnsemble
 from labelmend.model.inputs import Inputs
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 
 
-@stored("robust_model")
+@stored(schemas.RobustModel)
 @dataclass(frozen=True)
 class RobustModel:
     classes: Classes
     columns: list[Column]  # that a table must have
     encoder: Encoder | None
     inputs: Inputs
-    classifier: WeighedCommittee
+    classifier: StackedEnsemble
     centres: np.ndarray | None  # of each class's numbers, for reasons
     summary: dict[str, Any]
 

@@ -40,7 +40,7 @@ class _Attempt:
     """A model, and what was found out of fold while making it."""
 
     learner: Learner
-    chances: np.ndarray  # trusted rows by classes
+    probabilities: np.ndarray  # trusted rows by classes
     believed: list[str]
     accuracies: dict[str, float]
 
@@ -61,12 +61,14 @@ def fit_auto(domains: Domains, seed: int, workers: Workers) -> tuple[Fitted, Fin
         sample = replace(sample, labels=_labels(objects, heard, domains.classes))
         together = _learn_together(sample, objects, seed, workers)
     believed = alone.believed or together.believed
-    share = _best_share(alone.chances, together.chances, truth, doubted=not alone.believed) if believed else 0.0
+    share = (
+        _best_share(alone.probabilities, together.probabilities, truth, doubted=not alone.believed) if believed else 0.0
+    )
 
     weights = np.array([1 - share, share])
     vote = Vote([(alone, together)[at].learner for at in np.flatnonzero(weights)], weights[weights > 0])
-    blended = (1 - share) * alone.chances + share * together.chances
-    scores = (float(np.mean(chances.argmax(axis=1) == truth)) for chances in (alone.chances, blended))
+    blended = (1 - share) * alone.probabilities + share * together.probabilities
+    scores = (float(np.mean(probabilities.argmax(axis=1) == truth)) for probabilities in (alone.probabilities, blended))
     accuracies = alone.accuracies | {name: together.accuracies[name] for name in believed}
     return (featurizer, vote), Findings(accuracies, believed, share, *scores)
 
@@ -74,7 +76,7 @@ def fit_auto(domains: Domains, seed: int, workers: Workers) -> tuple[Fitted, Fin
 def _folds(objects: Objects, group: str | None, seed: int) -> np.ndarray:
     if group is None:
         return fold_of(fold_keys(objects.rows), FOLDS, seed)
-    # Groups are dealt in turn, as a hash could put all of a few in one fold.
+    # Groups take the folds in turn, as a hash could put all of a few in one fold.
     return (objects.rows[group].rank("dense").to_numpy() % FOLDS).astype(np.int8)
 
 
@@ -93,7 +95,7 @@ def _learn_alone(sample: Sample, objects: Objects, seed: int, workers: Workers) 
     """Learn from the trusted rows alone."""
     known = np.flatnonzero(objects.trusted >= 0)
     *learners, whole = workers.map(_learn_without, range(FOLDS + 1), sample, known, seed, title="Learning from trusted")
-    candidates = sample.out_of_fold([learner.committee for learner in learners], sample.labels.named)
+    candidates = sample.out_of_fold([learner.ensemble for learner in learners], sample.labels.named)
     labels = sample.labels[known]
     deaf = NoiseModel(whole.weights, whole.bias, whole.bias, np.zeros((labels.votes.shape[1], len(whole.bias))))
     noise = calibrate(deaf, candidates[known], replace(labels, votes=labels.votes * 0))
@@ -110,23 +112,23 @@ def _learn_without(fold: int, sample: Sample, known: np.ndarray, seed: int) -> L
 
 def _learn_together(sample: Sample, objects: Objects, seed: int, workers: Workers) -> _Attempt:
     """Learn from every object's posterior."""
-    outcome, labels = cross_fit(sample, workers, assume_noise=True), sample.labels
-    candidates, noise = outcome.candidates, outcome.noise.model
+    fitted, labels = cross_fit(sample, workers, assume_noise=True), sample.labels
+    candidates, noise = fitted.candidates, fitted.noise.model
     posterior = noise.posterior(candidates, labels.votes)
     soft = scale_rows(candidates.spread(posterior, labels.sources.classes, LEAST_SHARE), labels.voted)
     whole = Learner.fit(sample.matrices, targets_of(soft, labels), np.random.default_rng(seed), clean=True)
     whole = whole.weighed(noise)
-    chances = _out_of_fold([replace(whole, committee=student) for student in outcome.students], sample)
-    return _Attempt(whole, chances, *_judge(objects, labels, candidates, noise.prior(candidates), posterior))
+    probabilities = _out_of_fold([replace(whole, ensemble=student) for student in fitted.students], sample)
+    return _Attempt(whole, probabilities, *_judge(objects, labels, candidates, noise.prior(candidates), posterior))
 
 
 def _out_of_fold(learners: list[Learner], sample: Sample) -> np.ndarray:
     known = np.flatnonzero(sample.labels.trusted >= 0)
-    chances = np.zeros((len(known), sample.labels.sources.classes), np.float32)
+    probabilities = np.zeros((len(known), sample.labels.sources.classes), np.float32)
     for fold, learner in enumerate(learners):
         own = sample.folds[known] == fold
-        chances[own] = learner.probabilities(sample.matrices[known[own]])
-    return chances
+        probabilities[own] = learner.probabilities(sample.matrices[known[own]])
+    return probabilities
 
 
 def _judge(

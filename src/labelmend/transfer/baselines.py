@@ -10,7 +10,7 @@ from labelmend.errors import InputError
 from labelmend.features.columns import is_blank
 from labelmend.features.matrices import Featurizer, Matrices
 from labelmend.features.sparse import one_hot
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 from labelmend.transfer.domains import Domains
 from labelmend.transfer.learning import Classifier, Fitted, Learner, flat
 from labelmend.transfer.mapping import map_source
@@ -72,7 +72,7 @@ def fit_tradaboost(domains: Domains, rng: np.random.Generator) -> Fitted:
     return pool.featurizer, vote
 
 
-@stored("transfer_projected")
+@stored(schemas.Projected)
 @dataclass(frozen=True)
 class Projected:
     """Shows a classifier each row with its projection added to its numbers."""
@@ -112,7 +112,7 @@ def fit_scl(domains: Domains, rng: np.random.Generator) -> Fitted:
     return pool.featurizer, Projected(Learner.fit(_project(pool.matrices, projection), targets, rng), projection)
 
 
-@stored("transfer_decoded")
+@stored(schemas.Decoded)
 @dataclass(frozen=True)
 class Decoded:
     """Turns the probabilities of combinations of labels into those of classes."""

@@ -49,7 +49,7 @@ class Domains:
     labels: np.ndarray  # -1 where a trusted row has features alone
     sources: list[Source]
     pivots: list[str] | None = None  # the columns that are the same in every table; None to find them from the twins
-    group: str | None = None  # a column of the rows that is no feature: rows of one group never vouch for each other
+    group: str | None = None  # a column of the rows that is no feature: each group stays in one fold
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -105,8 +105,8 @@ class TrAdaBoostClassifier(_Classifier):
         check_is_fitted(self)
         rows = self._rows(validate_data(self, X, reset=False, **self._checks()))
         voters = self.estimators_ if self._builtin else [_Voter(model) for model in self.estimators_]
-        chances = Vote(voters, self.estimator_weights_).probabilities(rows).astype(np.float64)
-        return chances / chances.sum(axis=1, keepdims=True)
+        predicted = Vote(voters, self.estimator_weights_).probabilities(rows).astype(np.float64)
+        return predicted / predicted.sum(axis=1, keepdims=True)
 
     def _checks(self) -> dict[str, Any]:
         return {"accept_sparse": "csr", "ensure_all_finite": not get_tags(self).input_tags.allow_nan}

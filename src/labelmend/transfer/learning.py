@@ -9,16 +9,20 @@ from scipy import sparse
 
 from labelmend.features.matrices import Featurizer, Matrices
 from labelmend.features.sparse import one_hot, scale_rows
-from labelmend.learners.committee import VECTOR_LENGTH, Committee
+from labelmend.learners.ensemble import VECTOR_LENGTH, Ensemble
 from labelmend.learners.forest import Forest
 from labelmend.learners.network import Network
 from labelmend.learners.words import SOFTMAX, WordModel
-from labelmend.model.classifier import WeighedCommittee, row_softmax
+from labelmend.model.classifier import StackedEnsemble, row_softmax
 from labelmend.model.crossfit import CHUNK_CELLS
 from labelmend.model.posterior import NoiseModel
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 
-SPEAKERS = WordModel, Forest, Network  # whose log-odds can be taken as they are; others count once they are weighed
+LOG_ODDS_MODELS = (
+    WordModel,
+    Forest,
+    Network,
+)  # whose log-odds can be taken as they are; others count once they are weighed
 CLEAN_LEAF_ROWS = 2
 CHUNK_ROWS = 8_192
 TREES = 4  # in a round of boosting
@@ -34,35 +38,36 @@ class Classifier(Protocol):
 Fitted = tuple[Featurizer, Classifier]
 
 
-@stored("transfer_learner")
+@stored(schemas.TransferLearner, ensemble="committee")
 @dataclass(frozen=True)
-class Learner(WeighedCommittee):
-    """A committee whose weights need no held-out rows."""
+class Learner(StackedEnsemble):
+    """An ensemble whose weights need no held-out rows."""
 
     @classmethod
     def fit(
         cls, matrices: Matrices, targets: sparse.csr_array, rng: np.random.Generator, *, clean: bool = False
     ) -> "Learner":
-        """Each speaker has an equal say, through the score that is its own log-odds.
+        """Each model that gives log-odds has an equal say.
 
         Targets that are `clean`, being trusted or corrected, can be followed more closely.
         """
         options = {"most_leaf_rows": CLEAN_LEAF_ROWS} if clean else {}
-        committee = Committee.fit(matrices, targets, rng, **options)
-        members = [*committee.words, *committee.numbers, *(member for part in committee.vectors for member in part)]
+        ensemble = Ensemble.fit(matrices, targets, rng, **options)
+        members = [*ensemble.words, *ensemble.numbers, *(member for part in ensemble.vectors for member in part)]
         picks = [
-            np.eye(scores.shape[-1])[SOFTMAX if isinstance(member, WordModel) else 0] * isinstance(member, SPEAKERS)
-            for member, scores in zip(members, committee.scores(matrices[:1]), strict=True)
+            np.eye(scores.shape[-1])[SOFTMAX if isinstance(member, WordModel) else 0]
+            * isinstance(member, LOG_ODDS_MODELS)
+            for member, scores in zip(members, ensemble.scores(matrices[:1]), strict=True)
         ]
         weights = np.concatenate(picks) / np.concatenate(picks).sum()
-        return cls(committee, weights, np.zeros(targets.shape[1]))
+        return cls(ensemble, weights, np.zeros(targets.shape[1]))
 
     def weighed(self, noise: NoiseModel) -> "Learner":
         """The learner, moved toward the weights that a noise model has fitted to its scores."""
-        return Learner(self.committee, (1 - FITTED) * self.weights + FITTED * noise.weights, FITTED * noise.bias)
+        return Learner(self.ensemble, (1 - FITTED) * self.weights + FITTED * noise.weights, FITTED * noise.bias)
 
 
-@stored("transfer_weak_learner")
+@stored(schemas.WeakLearner)
 @dataclass(frozen=True)
 class WeakLearner:
     """Quick enough to fit in every round of boosting: a softmax model for words, and a few trees for numbers.
@@ -88,7 +93,7 @@ class WeakLearner:
         return row_softmax(np.mean(scores, axis=0))
 
 
-@stored("transfer_vote")
+@stored(schemas.Vote)
 @dataclass(frozen=True)
 class Vote:
     """The weighted mean of several classifiers' probabilities."""

@@ -31,7 +31,7 @@ class Mapped:
 
 
 def map_source(domains: Domains, source: Source, rng: np.random.Generator) -> Mapped:
-    """A category is drawn by its chances, so that a country speaks for all its cities and not for one."""
+    """A category is drawn by its probabilities, so that a country speaks for all its cities and not for one."""
     twins = domains.twins(source)
     linked = np.flatnonzero(twins >= 0)[:MAX_EXAMPLES]
     shared = [column for column in domains.columns if column in source.columns]

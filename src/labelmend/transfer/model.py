@@ -14,7 +14,7 @@ from labelmend.features.matrices import Featurizer
 from labelmend.labels.classes import Classes
 from labelmend.options import Options, as_list
 from labelmend.parallel import Workers, start_workers
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 from labelmend.tables import Table
 from labelmend.transfer import baselines
 from labelmend.transfer.auto import Findings, fit_auto
@@ -36,7 +36,7 @@ _PUBLISHED: dict[str, Callable[[Domains, np.random.Generator], Fitted]] = {
 METHODS = ("auto", *_PUBLISHED)  # and "source:NAME", for one source alone
 
 
-@stored("transfer_model")
+@stored(schemas.TransferModel)
 @dataclass(frozen=True)
 class TransferModel:
     """A classifier of rows that have the trusted table's columns."""
@@ -52,10 +52,10 @@ class TransferModel:
 
     def probabilities(self, rows: pl.DataFrame) -> np.ndarray:
         """Prepared rows by classes."""
-        chances = np.empty((len(rows), len(self.classes)), np.float32)
-        for chunk in chunks(*chances.shape):
-            chances[chunk] = self.classifier.probabilities(self.featurizer.transform(rows[chunk]))
-        return chances
+        probabilities = np.empty((len(rows), len(self.classes)), np.float32)
+        for chunk in chunks(*probabilities.shape):
+            probabilities[chunk] = self.classifier.probabilities(self.featurizer.transform(rows[chunk]))
+        return probabilities
 
 
 def fit_transfer(

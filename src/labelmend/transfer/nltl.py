@@ -7,7 +7,7 @@ import polars as pl
 
 from labelmend.features.columns import is_blank
 from labelmend.features.matrices import Featurizer, Matrices
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 from labelmend.transfer.domains import Domains
 from labelmend.transfer.learning import Classifier, Fitted
 from labelmend.transfer.mapping import map_source
@@ -62,7 +62,7 @@ def design(domains: Domains, rng: np.random.Generator) -> Design:
     return Design(rows[left[kept]], rows[right[kept]], labels[kept], rank[kept])
 
 
-@stored("transfer_doubled")
+@stored(schemas.Doubled)
 @dataclass(frozen=True)
 class Doubled:
     """Shows a classifier each new row as [fine, fine]."""

@@ -8,8 +8,9 @@ from flask import Flask, Response, abort, request
 from labelmend.api.review import Review
 from labelmend.errors import InputError
 from labelmend.report.cards import Card, cards
+from labelmend.report.pages import render
 from labelmend.review.queue import next_rows
-from labelmend.review.session import ReviewSession, patiently
+from labelmend.review.session import ReviewSession, with_retries
 from labelmend.review.sheets import Ticket
 from labelmend.runs.preview import ROUND_ROWS
 from labelmend.runs.run import REPORT_FILE
@@ -22,7 +23,7 @@ MOST_FIELDS = 400
 RECENT_ANSWERS = 5
 MOST_REQUEST_BYTES = 2**20
 
-# Inline styles are the report's. Scripts come from this server's own files only.
+# Inline styles are the templates'. Scripts come from this server's own files only.
 _POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:; frame-ancestors 'none'; base-uri 'none'"
 
 
@@ -50,12 +51,12 @@ def make_app(review: Review, *, jobs: int | None = None, scheduler: Any = None) 
         return {"error": str(error)}, 409
 
     @app.get("/")
-    def page() -> Response:
-        return app.send_static_file("index.html")
+    def page() -> str:
+        return render("review.html")
 
     @app.get("/report")
     def report() -> bytes:
-        return patiently((review.folder / REPORT_FILE).read_bytes)
+        return with_retries((review.folder / REPORT_FILE).read_bytes)
 
     @app.post("/api/next")
     def next_card() -> Json:
@@ -72,7 +73,7 @@ def make_app(review: Review, *, jobs: int | None = None, scheduler: Any = None) 
         session, ticket = review.session, _ticket(_field("ticket", dict))
         if not _holds(session, ticket):
             return {"rows": []}
-        places = session.likeness.nearest(session.rows([ticket.row])["at"].item(), SIMILAR_ROWS)
+        places = session.similarity.nearest(session.rows([ticket.row])["at"].item(), SIMILAR_ROWS)
         return {"rows": _brief(session, session.run.preview.verdicts["row"].gather(places).to_list())}
 
     @app.post("/api/answer")

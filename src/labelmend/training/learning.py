@@ -12,10 +12,10 @@ from labelmend.cleaning.buckets import Buckets
 from labelmend.cleaning.plan import Plan
 from labelmend.cleaning.polish import Polish
 from labelmend.features.sparse import one_hot, scale_rows
-from labelmend.learners.committee import Committee
+from labelmend.learners.ensemble import Ensemble
 from labelmend.messages import listed
 from labelmend.model.candidates import Candidates
-from labelmend.model.classifier import WeighedCommittee
+from labelmend.model.classifier import StackedEnsemble
 from labelmend.model.crossfit import LEAST_SHARE, Sample, targets_of
 from labelmend.model.fitting import Likelihood
 from labelmend.model.noise import FIT_ROWS
@@ -31,7 +31,7 @@ NAMES_SHOWN = 8
 
 
 @dataclass(frozen=True)
-class Lesson:
+class SoftLabels:
     """What cleaning concludes about some rows' true labels."""
 
     decided: pl.DataFrame  # the verdicts, with `action` and `clean`
@@ -39,7 +39,7 @@ class Lesson:
     support: float
 
     @classmethod
-    def of_posterior(cls, auto: Auto, rows: Rows, sample: Sample, min_confidence: float) -> "Lesson":
+    def of_posterior(cls, auto: Auto, rows: Rows, sample: Sample, min_confidence: float) -> "SoftLabels":
         """The posterior of each row that is fixed. Any other is doubted only as far as the evidence of noise goes."""
         (judgement, candidates), noise = auto.judgement(rows, sample), auto.judge.noise
         decided = decide(judgement.table(rows["trusted"]), min_confidence)
@@ -52,7 +52,7 @@ class Lesson:
         return cls(decided, candidates.spread(beliefs.astype(np.float32), sample.labels.sources.classes), noise.support)
 
     @classmethod
-    def of_polishing(cls, polish: Polish, rows: Rows, min_confidence: float) -> "Lesson":
+    def of_polishing(cls, polish: Polish, rows: Rows, min_confidence: float) -> "SoftLabels":
         """The labels that cleaning would write."""
         decided = decide(polish.verdicts(rows), min_confidence)
         return cls(decided, one_hot(decided["clean"].to_numpy(), rows.labels.sources.classes), 1.0)
@@ -63,13 +63,13 @@ def fit_robust(buckets: Buckets, method: Auto | Polish) -> RobustModel:
     plan, rows = buckets.plan, buckets.sample()
     if isinstance(method, Polish):
         preprocessor, sample = study(buckets, method.counter.entities)
-        lesson = Lesson.of_polishing(method, rows, plan.options.min_confidence)
+        soft_labels = SoftLabels.of_polishing(method, rows, plan.options.min_confidence)
     else:
         preprocessor, sample = method.preprocessor, method.preprocessor.read(rows)[0]
-        lesson = Lesson.of_posterior(method, rows, sample, plan.options.min_confidence)
+        soft_labels = SoftLabels.of_posterior(method, rows, sample, plan.options.min_confidence)
         if not preprocessor.inputs.featurizer.columns:  # the user's probabilities were the only candidates
             preprocessor, sample = study(buckets, None)
-    classifier, unseen = fit_classifier(replace(sample, probabilities=None), lesson, plan.options.seed)
+    classifier, unseen = fit_classifier(replace(sample, probabilities=None), soft_labels, plan.options.seed)
     # Cleaning has tested the features already, unless it polished or had other candidates too.
     predictive = (
         method.judge.noise.predictive if isinstance(method, Auto) and not plan.probabilities else unseen.predictive
@@ -83,26 +83,26 @@ def fit_robust(buckets: Buckets, method: Auto | Polish) -> RobustModel:
         classifier=classifier,
         centres=None
         if numbers is None
-        else class_centres(numbers, lesson.decided["suggested"].to_numpy(), len(plan.sizes)),
-        summary=_summary(plan, rows, lesson, predictive=predictive),
+        else class_centres(numbers, soft_labels.decided["suggested"].to_numpy(), len(plan.sizes)),
+        summary=_summary(plan, rows, soft_labels, predictive=predictive),
     )
 
 
-def fit_classifier(sample: Sample, lesson: Lesson, seed: int) -> tuple[WeighedCommittee, Likelihood]:
-    """Learn from all rows, and weigh the scores on rows that a committee taught in the same way did not see.
+def fit_classifier(sample: Sample, soft_labels: SoftLabels, seed: int) -> tuple[StackedEnsemble, Likelihood]:
+    """Learn from all rows, and weigh the scores on rows that an ensemble taught in the same way did not see.
 
     Cleaning's students will not do for that. They had other targets, so their scores are on other scales, and weights
-    that play one score against another could turn this committee's answers around. The scores of those
+    that play one score against another could turn this ensemble's answers around. The scores of those
     unseen rows are returned too.
     """
     labels, classes = sample.labels, sample.labels.sources.classes
     voted, trusted = labels.voted, labels.trusted >= 0
-    soft = scale_rows(lesson.beliefs, voted)
+    soft = scale_rows(soft_labels.beliefs, voted)
     soft.data *= soft.data > LEAST_SHARE
     soft.eliminate_zeros()
 
-    def taught(rows: np.ndarray | bool) -> Committee:
-        return Committee.fit(sample.matrices, targets_of(soft, labels, rows), np.random.default_rng(seed))
+    def taught(rows: np.ndarray | bool) -> Ensemble:
+        return Ensemble.fit(sample.matrices, targets_of(soft, labels, rows), np.random.default_rng(seed))
 
     usable = (labels.weights > 0) & (voted | trusted)
     folds = np.unique(sample.folds[usable])
@@ -112,15 +112,15 @@ def fit_classifier(sample: Sample, lesson: Lesson, seed: int) -> tuple[WeighedCo
         [sample.candidates([taught(sample.folds != fold)], own) for fold, own in zip(folds, held, strict=True)]
     )
     rows = np.concatenate(held)
-    truth = scale_rows(lesson.beliefs[rows], ~trusted[rows]) + one_hot(labels.trusted[rows], classes)
+    truth = scale_rows(soft_labels.beliefs[rows], ~trusted[rows]) + one_hot(labels.trusted[rows], classes)
     shares = unseen.among(truth) * labels.weights[rows]
     model = Stacking(unseen, shares, classes, float(shares.sum())).best_model
-    classifier = WeighedCommittee(taught(True), model.weights.astype(np.float32), model.bias.astype(np.float32))
+    classifier = StackedEnsemble(taught(True), model.weights.astype(np.float32), model.bias.astype(np.float32))
     return classifier, Likelihood(unseen, labels[rows])
 
 
-def _summary(plan: Plan, rows: Rows, lesson: Lesson, *, predictive: bool) -> dict[str, Any]:
-    labels, decided = rows.labels, lesson.decided
+def _summary(plan: Plan, rows: Rows, soft_labels: SoftLabels, *, predictive: bool) -> dict[str, Any]:
+    labels, decided = rows.labels, soft_labels.decided
     given, wrong = decided["given"].to_numpy(), decided["error_probability"].to_numpy()
     used, noise = (given >= 0) | (labels.trusted >= 0), float(np.nanmean(wrong))
     actions = {name: int((decided["action"] == name).sum()) for name in ACTIONS}
@@ -132,7 +132,7 @@ def _summary(plan: Plan, rows: Rows, lesson: Lesson, *, predictive: bool) -> dic
         f"Learned from {used.sum():,} of {plan.rows:,} rows ({checked:,} trusted), in {len(plan.sizes):,} classes.",
         f"Features: {listed([f'{column.name} ({column.role})' for column in plan.columns], NAMES_SHOWN)}.",
         f"Wrong labels allowed for: {'about' if checked else 'at least'} {noise:.1%}."
-        if lesson.support >= SUPPORTED
+        if soft_labels.support >= SUPPORTED
         else "Nothing shows that labels are wrong, so they were learned as given. If some are, pass --assume-noise.",
     ]
     if interval:
@@ -151,7 +151,7 @@ def _summary(plan: Plan, rows: Rows, lesson: Lesson, *, predictive: bool) -> dic
         "trusted_rows": checked,
         "noise": noise,
         "noise_interval": interval,
-        "support": lesson.support,
+        "support": soft_labels.support,
         "actions": actions,
         "columns": {column.name: column.role for column in plan.columns},
         "unused_columns": plan.unused,

@@ -11,7 +11,7 @@ import polars as pl
 from labelmend.parallel import Workers, start_workers
 from labelmend.tables.files import write_file
 from labelmend.tables.shard import Shard
-from labelmend.tables.source import File, Layout, Misfit, Part, ending_of, pick
+from labelmend.tables.source import File, LabelTypeMismatch, Layout, Part, ending_of, pick
 from labelmend.tables.values import as_type
 
 # Given a batch, its shard's number and the number of its first row in that shard, return the columns to add.
@@ -42,23 +42,23 @@ class Copy:
         for new, old in self.like.items():
             labels = as_type(added[new], shard.schema[old])
             if labels is None:
-                raise Misfit(new)
+                raise LabelTypeMismatch(new)
             added = added.with_columns(labels)
         return added
 
 
 def write_on(workers: Workers, tasks: Sequence[_Task], copy: Copy) -> None:
-    misfits = list(filter(None, workers.map(_try_writing, tasks, copy, title="Writing")))
-    if misfits:
-        raise misfits[0]
+    mismatches = list(filter(None, workers.map(_try_writing, tasks, copy, title="Writing")))
+    if mismatches:
+        raise mismatches[0]
 
 
-def _try_writing(task: _Task, copy: Copy) -> Misfit | None:
-    """A misfit is no failure, so it is returned: Dask would log it, and other tasks would lose their folder."""
+def _try_writing(task: _Task, copy: Copy) -> LabelTypeMismatch | None:
+    """A mismatch is no failure, so it is returned: Dask would log it, and other tasks would lose their folder."""
     try:
         write_shards(task, copy)
-    except Misfit as misfit:
-        return misfit
+    except LabelTypeMismatch as mismatch:
+        return mismatch
     return None
 
 

@@ -15,13 +15,13 @@ COMPARED_CHARACTERS = 1_000
 
 
 @dataclass(frozen=True)
-class Likeness:
+class SimilarityIndex:
     """The rows in each form that the learners read, at length one, so that products are cosines."""
 
     forms: list[np.ndarray | sparse.csr_array]
 
     @classmethod
-    def of(cls, run: Run) -> "Likeness":
+    def of(cls, run: Run) -> "SimilarityIndex":
         preview, columns = run.preview, run.settings.columns
         if not columns:
             return cls([])

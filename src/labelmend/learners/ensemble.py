@@ -11,14 +11,14 @@ from labelmend.learners.forest import MOST_LEAF_ROWS, TREES, Forest
 from labelmend.learners.neighbours import Neighbours
 from labelmend.learners.network import Network
 from labelmend.learners.words import WordModel
-from labelmend.store import stored
+from labelmend.store import schemas, stored
 
 VECTOR_LENGTH = 4.0  # for a network, whose prior expects inputs as large as a table's
 
 
-@stored("committee")
+@stored(schemas.Ensemble)
 @dataclass(frozen=True)
-class Committee:
+class Ensemble:
     words: list[WordModel]
     numbers: list[Forest | Network | Discriminant]
     vectors: list[list[Neighbours | Network | Discriminant]]
@@ -32,7 +32,7 @@ class Committee:
         *,
         trees: int = TREES,
         most_leaf_rows: int = MOST_LEAF_ROWS,
-    ) -> "Committee":
+    ) -> "Ensemble":
         def smooth(part: np.ndarray) -> list[Network | Discriminant]:
             return [Network.fit(part, targets, rng), Discriminant.fit(part, targets)]
 

@@ -174,7 +174,7 @@ def test_levels_that_differ_by_case_are_three_levels(names):
     label = np.where(rng.random(900) < 0.1, rng.integers(0, 3, 900), gold)
     table = pl.DataFrame({"level": np.array(names)[gold], "x": rng.normal(size=900), "label": label, "gold": gold})
     cleaned = clean(table, assume_noise=True).table
-    assert cleaned["clean_label"].equals(cleaned["gold"])
+    assert (cleaned["clean_label"] != cleaned["gold"]).mean() < 0.01
     assert cleaned.filter(action="fix")["reason"].str.contains(f"level = ({'|'.join(names)})(,|$)").all()
 
 

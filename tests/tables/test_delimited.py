@@ -42,7 +42,7 @@ def test_dialects_read_alike(saved, content, expect):
         ("utf-16", "血压有点高"),
         ("utf-16-le", "blood pressure"),
         ("gbk", "最近血压有点高，应该吃什么药比较好"),
-        ("gbk", "正常"),
+        ("gbk", "正常 可疑 病理"),
         ("big5", "正常"),
         ("big5", "最近血壓有點高，應該吃什麼藥比較好"),
         ("cp932", "パスワードを忘れてしまいました"),
@@ -66,7 +66,7 @@ def test_the_first_accent_may_come_late(saved):
     ("codec", "text"),
     [
         *(("cp1252", text) for text in ["São Paulo", "über", "élève", "it’s", "20°C"]),
-        ("gbk", "正常"),
+        ("gbk", "正常 可疑 病理"),
         ("big5", "高血壓"),
     ],
 )

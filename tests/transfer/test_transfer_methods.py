@@ -34,7 +34,7 @@ def test_every_method_learns_and_is_stored(method, people, coarsen, tmp_path):
     assert probabilities(model, test).sum(axis=1) == pytest.approx(1, abs=1e-5)
     assert probabilities(model, test[:0]).shape == (0, 2)
     store.save(model, tmp_path / "model.npz")
-    for copy in store.load(tmp_path / "model.npz"), pickle.loads(pickle.dumps(model)):
+    for copy in store.load(tmp_path / "model.npz", store.schemas.TransferModel), pickle.loads(pickle.dumps(model)):
         assert (probabilities(copy, test) == probabilities(model, test)).all()
     assert json.loads(json.dumps(model.summary))["sources"]["s1"]["linked_rows"] == 40
 

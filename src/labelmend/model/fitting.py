@@ -10,7 +10,7 @@ from labelmend.labels.votes import Labels
 from labelmend.model.anchors import FIRM, Anchors
 from labelmend.model.candidates import Candidates
 from labelmend.model.confusion import Confusion
-from labelmend.model.optimise import Prior, Values, centres, maximise
+from labelmend.model.optimise import Objective, Prior, Values, centres, maximise
 from labelmend.model.posterior import NoiseModel, softmax, vote_gradient
 from labelmend.model.stacking import Stacking
 
@@ -67,13 +67,15 @@ class Likelihood:
                 prior[half] = self[~half].stacking.best_model.prior(self.candidates[half])
         return Anchors(*self.candidates.best(prior), self.labels.sources.classes)
 
-    def maximum(self) -> NoiseModel:
-        """Fit the stacking weights and the confusions together."""
+    def maximum(self, *, anchored: bool = False) -> NoiseModel:
+        """Fit the stacking weights and the confusions together. `anchored` believes a lone source's anchor points."""
         priors, sources = self._free_stacking | self.confusion.priors(), self.labels.sources
+        objective: Objective = self.value
         if len(sources.names) == 1 and self.predictive:
             log_odds, spread = self.anchors.noise_log_odds(self.labels.plurality, FIRM * self.labels.weights)
             priors["skill"] = replace(priors["skill"], centre=np.log([sources.classes - 1]) - log_odds, spread=spread)
-        values = maximise(self.value, priors, self._anchored)
+            objective = self._with_anchors if anchored else objective
+        values = maximise(objective, priors, self._anchored)
         silence, table, _ = self.confusion.terms(values)
         return replace(self.stacking.model(values), silence=silence, table=table)
 
@@ -106,17 +108,28 @@ class Likelihood:
             return {}
         return self.stacking.priors if self.predictive else {"bias": self.stacking.priors["bias"]}
 
+    def _with_anchors(self, values: Values) -> tuple[float, Values]:
+        """Where classes are far apart, the likelihood cannot tell how each one errs, and the anchor points can."""
+        (value, gradient), (more, pull) = self.value(values), self.value(values, self._at_anchors)
+        return value + more, {name: gradient[name] + pull[name] for name in gradient}
+
+    @cached_property
+    def _at_anchors(self) -> "Likelihood":
+        """The anchor points, with each prediction taken for the truth."""
+        clear = self.anchors.rows
+        certain = Candidates(self.anchors.predicted[clear, None], self.candidates.scores[clear, :1].copy())
+        return Likelihood(certain, self.labels[clear])
+
     @cached_property
     def _anchored(self) -> Values:
-        """A start for the search: the confusions at the anchor points, where the prediction is taken for the truth.
+        """A start for the search: the confusions at the anchor points.
 
         Base models have learned any regular noise from the labels, so a search from no noise would stay there.
         """
-        clear, priors = self.anchors.rows, self.confusion.priors()
+        priors = self.confusion.priors()
         if not self.predictive:
             return centres(self.stacking.priors | priors)
-        certain = Candidates(self.anchors.predicted[clear, None], self.candidates.scores[clear, :1].copy())
-        likelihood = partial(self.value, rows=Likelihood(certain, self.labels[clear]))
+        likelihood = partial(self.value, rows=self._at_anchors)
         # Start with the cells let loose: from zero, their prior would hold even a plain pattern down.
         loose = priors | {"cells": replace(priors["cells"], spread=LOOSE_SPREAD, heavy=False)}
         return maximise(likelihood, priors, maximise(likelihood, loose, self.stacking.best | centres(priors)))

@@ -133,7 +133,7 @@ def _average(likelihood: Likelihood, random: NoiseModel, seen: float, assume_noi
     random = replace(random, table=random.table[likelihood.labels.sources.label])
     if share == 1 and not assume_noise:
         return random
-    free = _with_hidden_noise(likelihood.maximum(), likelihood, 1 - share)
+    free = _with_hidden_noise(likelihood.maximum(anchored=assume_noise), likelihood, 1 - share)
     return free.blend(random, share / 2 if assume_noise else share)
 
 

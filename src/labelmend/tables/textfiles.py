@@ -26,8 +26,6 @@ class Text:
     @cached_property
     def encoding(self) -> tuple[str, bytes]:
         """The codec and the byte order mark. The detector sees the first lines, and later ones that are not ASCII."""
-        from charset_normalizer import from_bytes
-
         with open_bytes(self.path) as file:
             sample = file.read(HEAD_BYTES)
             for mark, codec in MARKS.items():
@@ -39,9 +37,16 @@ class Text:
                 file.seek(0)
                 telling = (line for at, line in enumerate(file) if at < SAMPLE_LINES or not line.isascii())
                 sample = b"".join(islice(telling, SAMPLE_LINES**2))
-        matches = from_bytes(sample, cp_isolation=CODECS, threshold=1.0, preemptive_behaviour=False)
-        # Valid UTF-8 is never an accident, though in a very short file another codec can score higher.
-        match = next((own for own in matches if own.encoding == "utf_8" and b"\0" not in sample), matches.best())
+        # The detector can rank another codec above valid UTF-8, and would take a damaged UTF-8 file for Chinese.
+        beyond_ascii = sample.decode(errors="replace").translate(dict.fromkeys(range(128)))
+        if (
+            not _is_wide(sample)
+            and beyond_ascii.count("\ufffd") - sample.count(b"\xef\xbf\xbd") <= len(beyond_ascii) / 10
+        ):
+            return "utf-8", b""
+        from charset_normalizer import from_bytes
+
+        match = from_bytes(sample, cp_isolation=CODECS, threshold=1.0, preemptive_behaviour=False).best()
         if match is None:
             raise InputError(f"{self.path} is not text in a common encoding: if it is a table, pass --encoding")
         return _lookup(match.encoding), b""

@@ -4,17 +4,7 @@ from shlex import quote
 from typing import Any
 
 import labelmend
-from labelmend.cli.options import (
-    EXTRAS,
-    OPTIONS,
-    READING,
-    RUNNING,
-    Data,
-    OutputFolder,
-    Run,
-    say,
-    takes,
-)
+from labelmend.cli.options import EXTRAS, OPTIONS, READING, RUNNING, Data, OutputFolder, Run, say, takes
 from labelmend.errors import InputError
 
 

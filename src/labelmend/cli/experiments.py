@@ -6,15 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import labelmend
-from labelmend.cli.options import (
-    READING,
-    Data,
-    OutputFile,
-    ResultsFolder,
-    parameter,
-    say,
-    takes,
-)
+from labelmend.cli.options import READING, Data, OutputFile, ResultsFolder, parameter, say, takes
 
 TrueLabel = Annotated[str, Option("--label", metavar="COL", help="The labels, which are taken to be true.")]
 KIND = parameter("kind", str, "uniform|pair|conditional", "Which classes the wrong labels go to.", "uniform")

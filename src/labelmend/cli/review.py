@@ -7,12 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import labelmend
-from labelmend.cli.options import (
-    RUNNING,
-    Run,
-    say,
-    takes,
-)
+from labelmend.cli.options import RUNNING, Run, say, takes
 from labelmend.errors import InputError
 
 

@@ -56,7 +56,7 @@ def measure(task: Task) -> Measured | None:
     likelihood = Likelihood(candidates, labels)
     noise, tested = RandomNoise.fit(likelihood, FIRM), RandomNoise.fit(likelihood, LOOSE)
     suggested = candidates.best(noise.model.posterior(candidates, labels.votes))[0]
-    share = evidence.group_share(sample.columns, likelihood, tested.gain) if sample.columns else 0.0
+    share = evidence.group_share(sample.columns, likelihood, tested.gain)[0] if sample.columns else 0.0
     return Measured(
         np.mean(fitted.noise.signs, axis=0), 100 * ((suggested != gold).mean() - (given != gold).mean()), share
     )

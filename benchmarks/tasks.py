@@ -42,7 +42,7 @@ OUTCOMES = {
         *("outcome_stroke", "outcome_haberman", "number_abalone:sex"),
     ],
 }
-SEEDS = {"fitting": (1, 3, 5), "judging": (4,)}
+SEEDS = {"fitting": (1, 3, 5), "judging": (6,)}
 SIMULATIONS = 6  # of each kind and size
 
 

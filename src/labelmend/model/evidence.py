@@ -63,10 +63,13 @@ def from_signs(signs: Sequence[tuple[float, ...]]) -> float:
     return float(np.mean(signs, axis=0) @ SIGN_WEIGHTS + INTERCEPT)
 
 
-def group_share(columns: Sequence[np.ndarray], likelihood: Likelihood, noise_gain: float) -> float:
-    """What a few coarse columns tell about the labels, as a share of what all the features do."""
-    gain = group_gain(columns, likelihood.labels.plurality) * likelihood.rows
-    return gain / max(likelihood.feature_gain + max(noise_gain, 0), 1)
+def group_share(columns: Sequence[np.ndarray], likelihood: Likelihood, noise_gain: float) -> tuple[float, float]:
+    """What a few coarse columns tell about the labels, as a share of what all the features do, and its standard error.
+
+    By chance alone, a gain in log-likelihood varies by about its square root.
+    """
+    whole = max(likelihood.feature_gain + max(noise_gain, 0), 1)
+    return group_gain(columns, likelihood.labels.plurality) * likelihood.rows / whole, whole**-0.5
 
 
 def beside_outcomes(columns: Sequence[np.ndarray] | None, likelihood: Likelihood, noise_gain: float) -> float:
@@ -76,7 +79,10 @@ def beside_outcomes(columns: Sequence[np.ndarray] | None, likelihood: Likelihood
     """
     if likelihood.stacking.classes == 2 and (columns is None or len(columns)):
         return NO_EVIDENCE  # with no unrelated class, every pattern of noise is also one of outcomes
-    return GROUP_SLOPE * (GROUP_SHARE - group_share(columns, likelihood, noise_gain)) if columns else CERTAIN
+    if not columns:
+        return CERTAIN
+    share, error = group_share(columns, likelihood, noise_gain)
+    return GROUP_SLOPE * (GROUP_SHARE - share - 2 * error)  # the features must beat the groups by more than chance
 
 
 def from_votes(labels: Labels, wrong_votes: float) -> float:

@@ -43,6 +43,12 @@ def test_groups_of_outcomes_keep_their_labels(classes, cut):
     assert labelmend.clean(groups(classes, classes, cut), label="label").summary["actions"]["fix"] == 0
 
 
+def test_small_tables_of_groups_keep_their_labels_whatever_the_draw():
+    for seed in range(24):
+        result = labelmend.clean(groups(seed, 5, ["number", "both"][seed % 2], rows=200), label="label")
+        assert result.summary["actions"]["fix"] == 0
+
+
 def test_names_beside_the_columns_do_not_make_outcomes_a_text_task():
     table = groups(0, 2, "category")
     table = table.with_columns(name=pl.format("Surname{}, {} given{}", ROW % 700, "plan", ROW % 90))

@@ -87,7 +87,7 @@ def test_one_key_for_each_action(browser, table, run, review):
         press(page, "Enter")
         assert review.answers[row] == "junk"
         page.click("#apply")
-        expect(page.locator("#fitted")).to_contain_text("Your answers are applied", timeout=60_000)
+        expect(page.locator("#outcome")).to_contain_text("Your answers are applied", timeout=60_000)
         expect(page.locator("#apply")).to_be_disabled()
     assert labelmend.open_run(run).table["clean_label"][row] == "junk"
 

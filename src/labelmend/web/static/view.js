@@ -126,6 +126,7 @@ export function showWaiting() {
 
 export function showChanges({ answered, others, moves, examples, before, after, noise }) {
   const figure = (value, words) => element("p", "", element("b", "", value), words);
+  const share = ({ noise }) => (noise.is_unknown ? "unknown" : percent(noise.estimate, 1));
   const move = ([was, now, rows]) => element("span", "", label(was), " → ", label(now, "new"), ` ${number(rows)}`);
   const example = (row) =>
     element("li", "", brief(row), element("p", "labels", label(row.was), "→", label(row.clean, "new")));
@@ -136,7 +137,7 @@ export function showChanges({ answered, others, moves, examples, before, after, 
       "figures",
       figure(number(answered), "labels changed by you"),
       figure(number(others), "more changed by labelmend"),
-      figure(percent(after.noise.estimate, 1), `of given labels wrong (was ${percent(before.noise.estimate, 1)})`),
+      figure(share(after), `of given labels wrong (was ${share(before)})`),
     ),
     element("p", "meta", `Wrong labels: ${noise}. Left for review: ${number(after.actions.review)}.`),
     moves.length && element("h2", "", "Commonest changes"),

@@ -236,3 +236,15 @@ def test_rules_may_all_say_one_class(topics, said, other):
     labels = labelmend.clean(table.with_columns(**rules), label=list(rules), text="text").table["clean_label"]
     assert set(labels) == {said, other}
     assert ((labels == said).to_numpy() != spam).mean() < (fired.any(axis=0) != spam).mean() / 2
+
+
+def test_a_class_that_few_rows_have_does_not_take_over_the_hard_rows():
+    rng, rows, workers = np.random.default_rng(0), 600, 20
+    gold = rng.integers(0, 3, rows)
+    doubt = (0.65 * rng.random(rows) ** 4 * np.where(gold == 0, 1, 0.3))[:, None]
+    chances = (1 - doubt) * np.eye(4)[gold] + doubt * [0.1, 0.2, 0.2, 0.5]  # class 3 is "cannot tell"
+    said = (rng.random((rows, workers, 1)) > chances.cumsum(axis=1)[:, None, :-1]).sum(axis=2)
+    row, worker = np.indices(said.shape).reshape(2, -1)
+    votes = pl.DataFrame({"id": row, "source": worker, "label": said.ravel()})
+    result = labelmend.clean(pl.DataFrame({"id": range(rows)}), votes=votes, id="id")
+    assert (result.table["clean_label"].cast(int).to_numpy() != gold).mean() < 0.02

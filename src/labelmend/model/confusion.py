@@ -38,13 +38,13 @@ class Confusion:
     shared: bool  # whether the sources have a pattern in common
 
     @classmethod
-    def of(cls, sources: Sources, votes: sparse.csr_array, predicted: np.ndarray) -> "Confusion":
+    def of(cls, sources: Sources, votes: sparse.csr_array, predicted: np.ndarray, *, shared: bool) -> "Confusion":
         """Give a cell to the ballots and classes that meet repeatedly, judging by each row's predicted class."""
         met = (votes.T @ one_hot(predicted, sources.classes)).tocoo()
         repeated = np.flatnonzero((met.data > 1) & (sources.label[met.row] != met.col))
         kept = repeated[np.argsort(-met.data[repeated], kind="stable")[:MAX_CELLS]]
         cells = met.row[kept], met.col[kept]
-        shared = len(sources.names) > 2 and sources.classes**2 <= MAX_CELLS and not sources.one_sided.any()
+        shared &= len(sources.names) > 2 and sources.classes**2 <= MAX_CELLS and not sources.one_sided.any()
         return cls(sources, sources.independence(votes), votes.sum(axis=0), len(predicted), cells, shared)
 
     @cached_property
@@ -89,6 +89,16 @@ class Confusion:
         logs = odds - totals[sources.source]
         table = np.where(rule[:, None], odds, logs) * self.independence[sources.source, None].astype(np.float32)
         return -(self.independence * sources.one_sided) @ totals, table, np.exp(logs)
+
+    def is_identified(self, probabilities: np.ndarray) -> bool:
+        """Whether each class draws more votes for itself than for any other, which is what gives it its name.
+
+        Otherwise the fit has taken a class that few rows have, and used it for the rows that all sources find hard.
+        """
+        sources = self.sources
+        turns = (sources.members @ self.cast)[sources.source]
+        pooled = one_hot(sources.label, sources.classes).T @ (turns[:, None] * probabilities)
+        return bool((pooled.argmax(axis=0) == np.arange(sources.classes)).all())
 
     def gradient(self, probabilities: np.ndarray, class_rows: np.ndarray, counts: np.ndarray) -> Values:
         """The gradient, from the expected rows of each class: in all, and under each ballot."""

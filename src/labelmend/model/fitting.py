@@ -29,6 +29,7 @@ class Likelihood:
     candidates: Candidates
     labels: Labels
     expected: np.ndarray | None = None  # stacking weights
+    shared: bool = True  # whether several sources may have a pattern of mistakes in common
 
     def __getitem__(self, rows: np.ndarray) -> "Likelihood":
         return Likelihood(self.candidates[rows], self.labels[rows], self.expected)
@@ -76,13 +77,15 @@ class Likelihood:
             priors["skill"] = replace(priors["skill"], centre=np.log([sources.classes - 1]) - log_odds, spread=spread)
             objective = self._with_anchors if anchored else objective
         values = maximise(objective, priors, self._anchored)
-        silence, table, _ = self.confusion.terms(values)
+        silence, table, probabilities = self.confusion.terms(values)
+        if self.confusion.shared and not self.confusion.is_identified(probabilities):
+            return replace(self, shared=False).maximum()
         return replace(self.stacking.model(values), silence=silence, table=table)
 
     @cached_property
     def confusion(self) -> Confusion:
         predicted = self.anchors.predicted if self.predictive else self.labels.plurality
-        return Confusion.of(self.labels.sources, self.labels.votes, predicted)
+        return Confusion.of(self.labels.sources, self.labels.votes, predicted, shared=self.shared)
 
     def value(self, values: Values, rows: "Likelihood | None" = None) -> tuple[float, Values]:
         """The log-likelihood and its gradient, on this sample or on other `rows`."""
